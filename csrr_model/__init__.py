@@ -1,0 +1,1 @@
+"""CSRR and its baselines HRED, VHRED and VHCR: corpora, networks, training and decoding."""

@@ -1,0 +1,1 @@
+"""What people thought: studies, assignment, ratings, statistics and exports."""

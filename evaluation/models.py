@@ -1,0 +1,201 @@
+"""Studies, what they froze at launch, and the ratings given in them."""
+
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import F, Q
+
+from generation.access import Owned
+from generation.models import Job, Response, System
+
+MAX_POINTS = 11
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(18)
+
+
+class Study(Owned):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Layout(models.TextChoices):
+        TOGETHER = "together", "All responses to a dialogue on one screen"
+        SINGLE = "single", "One response a screen"
+
+    class Surface(models.TextChoices):
+        AUTO = "auto", "Level case and spacing if systems differ in them"
+        LEVEL = "level", "Always level case and spacing"
+        KEEP = "keep", "Show text untouched"
+
+    shared_with = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    launched_at = models.DateTimeField(null=True, blank=True)
+    simulated = models.BooleanField(default=False)  # its ratings were drawn by a program
+
+    job = models.ForeignKey(Job, models.PROTECT, related_name="studies")
+    systems = models.ManyToManyField(System, related_name="studies")
+    sample_size = models.PositiveIntegerField(null=True, blank=True)  # None: every context of the job
+    seed = models.PositiveIntegerField(default=0)
+    ratings_per_response = models.PositiveSmallIntegerField(default=7)
+    layout = models.CharField(max_length=10, choices=Layout, default=Layout.TOGETHER)
+    surface = models.CharField(max_length=10, choices=Surface, default=Surface.AUTO)
+    levelled = models.BooleanField(default=False)  # what `surface` came to at launch
+
+    guidelines = models.TextField(blank=True)
+    consent = models.TextField(blank=True)
+    lease = models.DurationField(default=timedelta(minutes=30))
+    quota = models.PositiveIntegerField(null=True, blank=True)  # contexts a person, checks and practice aside
+    instructed_checks = models.PositiveSmallIntegerField(default=0)  # screens a person
+    degraded_controls = models.PositiveSmallIntegerField(default=0)
+
+    open_token = models.CharField(max_length=32, null=True, blank=True, unique=True)  # None: no open link
+    id_parameter = models.CharField(max_length=60, default="PROLIFIC_PID")
+    completion_url = models.URLField(max_length=500, blank=True)
+
+    @classmethod
+    def shared_with_filter(cls, user: User) -> Q:
+        return Q(pk__in=user.shared_studies.values("pk"))
+
+
+class Criterion(models.Model):
+    """A question, answered from 1 to `len(labels)`."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="criteria")
+    position = models.PositiveSmallIntegerField()
+    name = models.CharField(max_length=60)
+    question = models.TextField()
+    labels = models.JSONField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_criterion_per_name")]
+
+
+class Item(models.Model):
+    """A dialogue as annotators read it. Only rated items have seats; each person meets the others once."""
+
+    class Kind(models.TextChoices):
+        RATED = "rated"
+        PRACTICE = "practice"
+        INSTRUCTED = "instructed"
+        DEGRADED = "degraded"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="items", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.RATED)
+    position = models.PositiveIntegerField()
+    key = models.CharField(max_length=200)  # the context's id in exports
+    turns = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "kind", "position"])]
+
+
+class Reply(models.Model):
+    """A text as it is shown. Systems that said the same share one, and so share its rating."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="replies")
+    text = models.TextField(blank=True)
+    # Criterion name -> [lowest, highest] right score, on a practice reply and on the planted reply of a check.
+    expected = models.JSONField(null=True)
+    feedback = models.TextField(blank=True)
+
+
+class Entry(models.Model):
+    """Whose response a reply is. Nothing that annotators reach reads this table."""
+
+    reply = models.ForeignKey(Reply, models.CASCADE, related_name="entries")
+    response = models.ForeignKey(Response, models.PROTECT, related_name="+")
+
+
+class Annotator(models.Model):
+    """A person in one study, known by an unguessable link."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="annotators")
+    number = models.PositiveIntegerField()
+    token = models.CharField(max_length=32, default=new_token, unique=True)
+    # A name that the researcher typed, or a panel's participant id. Personal data: never in exports, and erasable.
+    identity = models.CharField(max_length=200, blank=True)
+    from_open_link = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)  # when they accepted the guidelines and any consent text
+    revoked = models.BooleanField(default=False)
+    excluded_because = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="one_annotator_per_number"),
+            models.UniqueConstraint(
+                fields=["study", "identity"],
+                condition=Q(from_open_link=True) & ~Q(identity=""),
+                name="one_annotator_per_panel_id",
+            ),
+        ]
+
+    @property
+    def pseudonym(self) -> str:
+        return f"A{self.number:03}"
+
+
+class Assignment(models.Model):
+    """One annotator rating every reply to one item. Launch makes k for each rated item: its seats."""
+
+    class Retired(models.TextChoices):
+        LIVE = ""
+        EXPIRED = "expired"
+        SKIPPED = "skipped"
+        EXCLUDED = "excluded"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="assignments")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    seat = models.PositiveSmallIntegerField(null=True)  # 0 to k - 1; None for checks and practice
+    seats = models.PositiveSmallIntegerField()  # k, copied so that the database can enforce it
+    order = models.JSONField()  # reply ids, as shown
+    annotator = models.ForeignKey(Annotator, models.CASCADE, null=True, related_name="assignments", db_index=False)
+    token = models.UUIDField(null=True)
+    claimed_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    retired = models.CharField(max_length=10, choices=Retired, blank=True)
+    skip_reason = models.TextField(blank=True)
+    comment = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "seat"], condition=Q(retired=""), name="one_live_row_per_seat"),
+            models.UniqueConstraint(fields=["annotator", "item"], name="one_seat_per_annotator_and_item"),
+            models.CheckConstraint(condition=Q(seat__lt=F("seats")), name="at_most_k_seats"),
+        ]
+
+
+class Score(models.Model):
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="scores", db_index=False)
+    reply = models.ForeignKey(Reply, models.CASCADE, related_name="scores")
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="scores")
+    value = models.PositiveSmallIntegerField()
+    points = models.PositiveSmallIntegerField()  # the top of the scale, copied so that the database can enforce it
+    position = models.PositiveSmallIntegerField()  # of the reply among its item's, from 1
+    seconds = models.FloatField(null=True)  # spent on the screen, divided by the replies on it
+    saved_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "reply", "criterion"], name="one_score_per_question"),
+            models.CheckConstraint(
+                condition=Q(value__gte=1, value__lte=F("points"), points__lte=MAX_POINTS), name="score_on_scale"
+            ),
+        ]
+
+
+class Revision(models.Model):
+    """A value that a score had before its annotator changed it."""
+
+    score = models.ForeignKey(Score, models.CASCADE, related_name="revisions")
+    value = models.PositiveSmallIntegerField()
+    replaced_at = models.DateTimeField()

@@ -1,0 +1,1 @@
+"""All that a researcher does to a study."""

@@ -1,0 +1,1 @@
+"""What systems said: corpora, systems, jobs, responses and automatic metrics."""

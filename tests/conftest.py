@@ -1,0 +1,58 @@
+import shutil
+
+import pytest
+
+from tests.sites import ROOT, Site
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("slow: `make test SLOW=1` runs it")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Public corpora, responses and ratings, which their licences keep out of the repository."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs real data in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def researcher(django_user_model):
+    return django_user_model.objects.create_user("researcher")
+
+
+@pytest.fixture
+def outsider(django_user_model):
+    """A researcher with whom nothing is shared."""
+    return django_user_model.objects.create_user("outsider")
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = Site(tmp_path / "home")
+    yield site
+    site.stop()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.set_default_timeout(60_000)
+        yield context.new_page()

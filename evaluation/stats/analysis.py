@@ -54,6 +54,6 @@ def _check_size(ratings: Ratings) -> None:
     systems, criteria = len(ratings.systems), len(ratings.criteria)
     if criteria > MOST_CRITERIA or comb(systems, 2) * criteria > MOST_COMPARISONS:
         raise Refusal(
-            f"These ratings name {systems:,} systems and {criteria:,} criteria. The limits are {MOST_CRITERIA} criteria "
-            f"and {MOST_COMPARISONS:,} comparisons (pairs of systems times criteria). Are the columns mixed up?"
+            f"These ratings name {systems:,} systems and {criteria:,} criteria. The limits are {MOST_CRITERIA} "
+            f"criteria and {MOST_COMPARISONS:,} comparisons (pairs times criteria). Are the columns mixed up?"
         )

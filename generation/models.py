@@ -1,13 +1,21 @@
 """Corpora, systems, and the jobs in which systems answer a corpus's contexts."""
 
+from pathlib import Path
+from typing import Self
+
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 
 from generation.access import Owned
 
+FLOORS = ("reference", "random", "stock", "retrieval")
+
 
 class Shareable(Owned):
     shared = models.BooleanField(default=False, help_text="Every researcher on this site may use it.")
+    # False while it is stored or deleted, which takes many short transactions. Nobody sees it meanwhile.
+    whole = models.BooleanField(default=True)
 
     class Meta:
         abstract = True
@@ -16,6 +24,14 @@ class Shareable(Owned):
     def shared_with_filter(cls, user: User) -> models.Q:
         return models.Q(shared=True)
 
+    @classmethod
+    def owned_by(cls, user: User) -> models.QuerySet[Self]:
+        return super().owned_by(user).filter(whole=True)
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet[Self]:
+        return super().visible_to(user).filter(whole=True)
+
 
 class Corpus(Shareable):
     format = models.CharField(max_length=40)
@@ -23,6 +39,9 @@ class Corpus(Shareable):
     file = models.CharField(max_length=200, blank=True)
     dialogues = models.JSONField(default=dict)  # split -> how many
     dropped = models.JSONField(default=dict)  # reason -> how many
+
+    def get_absolute_url(self) -> str:
+        return f"/corpora/{self.pk}/"
 
 
 class Context(models.Model):
@@ -53,6 +72,23 @@ class System(Shareable):
     # For a checkpoint, {"path": ...}: absolute, or relative to the data folder.
     settings = models.JSONField(default=dict)
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind"], condition=models.Q(kind__in=FLOORS), name="one_of_each_floor")
+        ]
+
+    def get_absolute_url(self) -> str:
+        return f"/systems/{self.pk}/"
+
+    @property
+    def is_floor(self) -> bool:
+        return self.kind in FLOORS
+
+    @property
+    def folder(self) -> Path:
+        """Where this host finds a checkpoint."""
+        return settings.HOME / self.settings["path"]
+
 
 class Job(Shareable):
     """Several systems' answers to the same seeded sample of contexts."""
@@ -70,10 +106,20 @@ class Job(Shareable):
     decoding = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     metrics = models.JSONField(null=True)  # None until `scoring.score_job` has run
+    error = models.TextField(blank=True)  # why it failed
+    weights = models.JSONField(default=dict)  # checkpoint's id -> which of its weights answer in this job
+
+    def get_absolute_url(self) -> str:
+        return f"/jobs/{self.pk}/"
+
+    def context_ids(self) -> list[int]:
+        """In the order of the sample, or of the imported file."""
+        links = Job.contexts.through.objects.filter(job=self).order_by("pk")
+        return list(links.values_list("context_id", flat=True))
 
 
 class Response(models.Model):
-    job = models.ForeignKey(Job, models.CASCADE, related_name="responses")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="responses", db_index=False)
     system = models.ForeignKey(System, models.PROTECT, related_name="responses")
     context = models.ForeignKey(Context, models.CASCADE, related_name="responses")
     text = models.TextField(blank=True)
@@ -82,6 +128,90 @@ class Response(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "system", "context"], name="one_response_per_context")]
+
+
+class Queue(models.TextChoices):
+    DEFAULT = "default"
+    GPU = "gpu"
+
+
+class Work(models.Model):
+    """Something repeatable for a worker to do. `leases.py` hands it out."""
+
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.DEFAULT)
+    pending = models.BooleanField(default=True, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    leased_until = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)  # of the latest attempt
+
+    class Meta:
+        abstract = True
+
+
+class Chunk(Work):
+    """Some of a job's contexts, for one system to answer."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
+    system = models.ForeignKey(System, models.CASCADE, related_name="+")
+    context_ids = models.JSONField()
+    size = models.PositiveIntegerField()
+    seconds = models.FloatField(null=True)  # spent answering, once the model was loaded
+
+
+class Scoring(Work):
+    """A request for a job's automatic metrics."""
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="scoring")
+
+
+class Trial(Work):
+    """A dialogue that a researcher typed to see what a system answers."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    system = models.ForeignKey(System, models.CASCADE, related_name="+")
+    turns = models.JSONField()
+    decoding = models.JSONField(default=dict)
+    reply = models.TextField(blank=True)
+
+
+class Upload(Work):
+    """A file that is read for a preview first, and stored once its owner confirms."""
+
+    class Holds(models.TextChoices):
+        CORPUS = "corpus"
+        RESPONSES = "responses"
+        LINES = "lines"
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    holds = models.CharField(max_length=10, choices=Holds)
+    name = models.CharField(max_length=200)  # of the corpus, job or system that it becomes
+    file = models.CharField(max_length=200)  # relative to the data folder, and never chosen by the user
+    file_name = models.CharField(max_length=255)  # what the user calls it
+    encoding = models.CharField(max_length=40, default="utf-8")
+    preview = models.JSONField(null=True)
+    confirmed = models.BooleanField(default=False)
+    corpus = models.ForeignKey(Corpus, models.CASCADE, null=True, related_name="+")  # that it became
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+")  # that it joins, or became
+
+    def get_absolute_url(self) -> str:
+        return f"/uploads/{self.pk}/"
+
+    @property
+    def path(self) -> Path:
+        return settings.HOME / self.file
+
+    @property
+    def stored(self) -> bool:
+        return self.confirmed and not self.pending and not self.error
+
+
+class Heartbeat(models.Model):
+    """When a worker that serves a queue was last alive."""
+
+    queue = models.CharField(max_length=10, choices=Queue, unique=True)
+    at = models.DateTimeField()
 
 
 class Event(models.Model):

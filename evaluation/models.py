@@ -158,6 +158,7 @@ class Assignment(models.Model):
     seats = models.PositiveSmallIntegerField()  # k, copied so that the database can enforce it
     order = models.JSONField()  # reply ids, as shown
     annotator = models.ForeignKey(Annotator, models.CASCADE, null=True, related_name="assignments", db_index=False)
+    step = models.PositiveIntegerField(null=True)  # 1 for the first that its annotator was given, and so on
     token = models.UUIDField(null=True)
     claimed_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -170,7 +171,19 @@ class Assignment(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["item", "seat"], condition=Q(retired=""), name="one_live_row_per_seat"),
             models.UniqueConstraint(fields=["annotator", "item"], name="one_seat_per_annotator_and_item"),
+            models.UniqueConstraint(fields=["annotator", "step"], name="one_assignment_per_step"),
             models.CheckConstraint(condition=Q(seat__lt=F("seats")), name="at_most_k_seats"),
+        ]
+        # With these, no query on the way from one screen to the next reads more rows in a larger study.
+        indexes = [
+            models.Index(fields=["study", "item", "seat"], condition=Q(annotator=None), name="free_seats"),
+            models.Index(
+                fields=["study", "expires_at"],
+                condition=Q(expires_at__isnull=False, finished_at=None, retired=""),
+                name="leased_seats",
+            ),
+            models.Index(fields=["annotator"], condition=Q(finished_at=None, retired__gt=""), name="given_up"),
+            models.Index(fields=["annotator"], condition=Q(seat=None), name="checks_and_practice"),
         ]
 
 

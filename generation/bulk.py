@@ -1,46 +1,38 @@
-"""Writing many rows quickly, without keeping annotators waiting."""
+"""Writing and deleting many rows in transactions so short that annotators never wait for them."""
 
 import time
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
 
 from django.db import connection, models
 
-T = TypeVar("T")
-ROWS_PER_STATEMENT = 500
-ROWS_PER_TRANSACTION = 4000
-UNPACED_SECONDS = 0.25
+BATCH = 2000
 
 
-def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[int]:
-    """The new ids, in the order of the rows. Values go to the database as they are: JSON as text, and no defaults.
-
-    `bulk_create` spends most of its time on model instances that nobody reads.
-    """
+def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Several times faster than `bulk_create`. Values go in as they are, and a row that exists is left alone."""
     quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
-    placeholders = f"({', '.join(['%s'] * len(columns))})"
-    ids: list[int] = []
+    head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, fields))}) VALUES "
+    slots = f"({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
-        for start in range(0, len(rows), ROWS_PER_STATEMENT):
-            part = rows[start : start + ROWS_PER_STATEMENT]
-            statement = f"INSERT INTO {target} VALUES {', '.join([placeholders] * len(part))} RETURNING id"
-            cursor.execute(statement, list(chain.from_iterable(part)))
-            ids += sorted(row[0] for row in cursor.fetchall())  # ids ascend, but SQLite may return them in any order
-    return ids
+        for batch in _paced_batches(rows):
+            cursor.execute(f"{head}{', '.join([slots] * len(batch))} ON CONFLICT DO NOTHING", [*chain(*batch)])
 
 
-def paced(things: Sequence[T], rows_each: int = 1) -> Iterator[Sequence[T]]:
-    """Batches that each fit one short transaction, with a rest between them once the work has run for a while.
+def delete_rows(rows: models.QuerySet[Any]) -> None:
+    """Nothing cascades: the database refuses to delete a row that another still points to."""
+    table = connection.ops.quote_name(rows.model._meta.db_table)
+    with connection.cursor() as cursor:
+        for batch in _paced_batches(list(rows.values_list("pk", flat=True))):
+            cursor.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(['%s'] * len(batch))})", batch)
 
-    SQLite has no queue for its write lock: a waiting annotator gets it only by finding it free.
-    """
-    size = max(1, ROWS_PER_TRANSACTION // rows_each)
-    began = time.monotonic()
-    for start in range(0, len(things), size):
-        batch_began = time.monotonic()
-        yield things[start : start + size]
-        now = time.monotonic()
-        if connection.vendor == "sqlite" and now - began > UNPACED_SECONDS and not connection.in_atomic_block:
-            time.sleep(min(now - batch_began, 0.1))
+
+def _paced_batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    rows, took = iter(rows), 0.0
+    while batch := list(islice(rows, BATCH)):
+        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+            time.sleep(took)  # SQLite's waiting writers poll for the lock, so they need gaps to find it free
+        started = time.monotonic()
+        yield batch
+        took = time.monotonic() - started

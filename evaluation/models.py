@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
 from django.db import models
 from django.db.models import F, Q
 
@@ -12,10 +13,16 @@ from generation.access import Owned
 from generation.models import Job, Response, System
 
 MAX_POINTS = 11
+MAX_RATINGS_PER_RESPONSE = 500
+MAX_CHECKS = 20
 
 
 def new_token() -> str:
     return secrets.token_urlsafe(18)
+
+
+def between(lowest: int | timedelta, highest: int | timedelta) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(lowest), MaxValueValidator(highest)]
 
 
 class Study(Owned):
@@ -37,27 +44,44 @@ class Study(Owned):
     shared_with = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="shared_studies")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     launched_at = models.DateTimeField(null=True, blank=True)
+    # Names the launch that is writing this draft's items. Whatever else changes the draft replaces it, which stops it.
+    launch_attempt = models.UUIDField(null=True, blank=True)
     simulated = models.BooleanField(default=False)  # its ratings were drawn by a program
 
     job = models.ForeignKey(Job, models.PROTECT, related_name="studies")
     systems = models.ManyToManyField(System, related_name="studies")
-    sample_size = models.PositiveIntegerField(null=True, blank=True)  # None: every context of the job
-    seed = models.PositiveIntegerField(default=0)
-    ratings_per_response = models.PositiveSmallIntegerField(default=7)
+    sample_size = models.PositiveIntegerField(null=True, blank=True, validators=between(1, 10**6))  # None: all
+    drop_incomplete = models.BooleanField(default=False)  # leave out contexts that some system did not answer
+    seed = models.PositiveIntegerField(default=0, validators=between(0, 2**31 - 1))
+    ratings_per_response = models.PositiveSmallIntegerField(default=7, validators=between(1, MAX_RATINGS_PER_RESPONSE))
     layout = models.CharField(max_length=10, choices=Layout, default=Layout.TOGETHER)
     surface = models.CharField(max_length=10, choices=Surface, default=Surface.AUTO)
     levelled = models.BooleanField(default=False)  # what `surface` came to at launch
 
     guidelines = models.TextField(blank=True)
     consent = models.TextField(blank=True)
-    lease = models.DurationField(default=timedelta(minutes=30))
-    quota = models.PositiveIntegerField(null=True, blank=True)  # contexts a person, checks and practice aside
-    instructed_checks = models.PositiveSmallIntegerField(default=0)  # screens a person
-    degraded_controls = models.PositiveSmallIntegerField(default=0)
+    lease = models.DurationField(
+        default=timedelta(minutes=30), validators=between(timedelta(seconds=1), timedelta(days=30))
+    )
+    # Contexts a person, checks and practice aside.
+    quota = models.PositiveIntegerField(null=True, blank=True, validators=between(1, 10**6))
+    practice = models.JSONField(default=list, blank=True)  # as `studies.protocol.Practice`; launch makes items of them
+    instructed_checks = models.PositiveSmallIntegerField(default=0, validators=between(0, MAX_CHECKS))  # a person
+    degraded_controls = models.PositiveSmallIntegerField(default=0, validators=between(0, MAX_CHECKS))
 
     open_token = models.CharField(max_length=32, null=True, blank=True, unique=True)  # None: no open link
-    id_parameter = models.CharField(max_length=60, default="PROLIFIC_PID")
-    completion_url = models.URLField(max_length=500, blank=True)
+    id_parameter = models.CharField(
+        max_length=60,
+        default="PROLIFIC_PID",
+        validators=[RegexValidator(r"\A[\w.-]+\Z", "Use letters, digits, dots, hyphens and underscores only.")],
+    )
+    completion_url = models.URLField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "name"], name="one_study_per_owner_and_name"),
+            models.UniqueConstraint(fields=["name"], condition=Q(owner=None), name="one_ownerless_study_per_name"),
+        ]
 
     @classmethod
     def shared_with_filter(cls, user: User) -> Q:
@@ -67,11 +91,18 @@ class Study(Owned):
 class Criterion(models.Model):
     """A question, answered from 1 to `len(labels)`."""
 
+    class Control(models.TextChoices):
+        NONE = "", "None"
+        SHUFFLED = "shuffled", "Shuffled words"
+        SWAPPED = "swapped", "Another dialogue's reply"
+        STOCK = "stock", "A stock phrase"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="criteria")
     position = models.PositiveSmallIntegerField()
     name = models.CharField(max_length=60)
     question = models.TextField()
     labels = models.JSONField()
+    control = models.CharField(max_length=10, choices=Control, blank=True)  # the degraded reply that must score low
 
     class Meta:
         ordering = ["position"]
@@ -151,6 +182,7 @@ class Assignment(models.Model):
         EXPIRED = "expired"
         SKIPPED = "skipped"
         EXCLUDED = "excluded"
+        REPLACED = "replaced"  # its annotator was excluded and is back, but somebody else has taken the seat
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="assignments")
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")

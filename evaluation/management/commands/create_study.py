@@ -1,0 +1,87 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from csrr_model.errors import Refusal
+from evaluation.models import Study
+from evaluation.studies.from_file import Created, create_study
+from evaluation.studies.recruiting import check_invitations, link
+from generation.command import RejoinderCommand
+from generation.responses_file import read_responses
+
+DESIGN_OPTIONS = (
+    *("layout", "surface", "sample_size", "seed", "drop_incomplete"),
+    *("quota", "instructed_checks", "degraded_controls"),
+)
+
+
+class Command(RejoinderCommand):
+    help = "Make a launched study from one responses file, and print the annotators' links."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("name")
+        add("--responses", type=Path, required=True, metavar="FILE", help="context_id, context, system, response")
+        add("--annotators", type=int, default=7, metavar="N", help="how many links to make (default: 7)")
+        add("--ratings-per-response", type=int, metavar="K", help="default: every annotator rates everything")
+        add("--layout", choices=Study.Layout.values, help="a dialogue's responses on one screen (default), or one each")
+        add(
+            "--surface",
+            choices=Study.Surface.values,
+            help="level case and spacing: if systems differ (default), always, never",
+        )
+        add("--sample", dest="sample_size", type=int, metavar="N", help="rate N sampled contexts (default: all)")
+        add("--seed", type=int, help="of the sample and the order (default: 0)")
+        add("--drop-incomplete", action="store_true", default=None, help="leave out contexts that lack a response")
+        add("--quota", type=int, metavar="N", help="the most contexts that one person rates")
+        add("--instructed-checks", type=int, metavar="N", help="attention checks that each person meets")
+        add("--degraded-controls", type=int, metavar="N", help="plainly bad responses that each person meets")
+        add("--encoding", default="utf-8", help="of the responses file (default: utf-8)")
+        add("--json", action="store_true")
+
+    def handle(self, *, name: str, annotators: int, ratings_per_response: int | None, **options: Any) -> None:
+        check_invitations(annotators)
+        design = {option: options[option] for option in DESIGN_OPTIONS if options[option] is not None}
+        design["ratings_per_response"] = annotators if ratings_per_response is None else ratings_per_response
+        if design["ratings_per_response"] > annotators:
+            raise Refusal(
+                f"{design['ratings_per_response']} ratings per response need as many annotators, not {annotators}: "
+                "nobody rates a response twice."
+            )
+        responses = read_responses(options["responses"], encoding=options["encoding"])
+        created = create_study(name, responses, annotators, **design)
+        if options["json"]:
+            self.write_json(_document(created))
+        else:
+            self.stdout.write(_report(created))
+
+
+def _document(created: Created) -> dict[str, Any]:
+    study, frozen = created.study, created.frozen
+    return {
+        "id": study.pk,
+        "name": study.name,
+        "links": [link(annotator) for annotator in created.annotators],
+        "contexts": frozen.contexts,
+        "dropped_contexts": frozen.dropped,
+        "systems": [system.name for system in frozen.systems],
+        "responses": frozen.contexts * len(frozen.systems),
+        "ratings_per_response": study.ratings_per_response,
+        "layout": study.layout,
+        "levelled": study.levelled,
+    }
+
+
+def _report(created: Created) -> str:
+    study, frozen = created.study, created.frozen
+    lines = [
+        f"Launched {study.name!r}. Contexts: {frozen.contexts:,}; systems: {len(frozen.systems)}; "
+        f"ratings per response: {study.ratings_per_response}."
+    ]
+    if frozen.dropped:
+        lines.append(f"Contexts left out because a response is missing: {frozen.dropped:,}.")
+    if frozen.levelled:
+        lines.append("Responses are shown in lower case with ordinary spacing (--surface keep shows them untouched).")
+    lines += ["", *(f"{annotator.pseudonym}  {link(annotator)}" for annotator in created.annotators), ""]
+    lines.append("Give each annotator one link. They work while `rejoinder serve` runs.")
+    return "\n".join(lines)

@@ -1,0 +1,57 @@
+"""One responses file to a launched study, all or nothing."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import Error
+
+from csrr_model.errors import Refusal
+from evaluation.models import Annotator, Study
+from evaluation.studies.drafts import check_design, draft_study
+from evaluation.studies.freezing import Frozen, describe_gaps
+from evaluation.studies.launch import launch
+from evaluation.studies.protocol import DEFAULT_CRITERIA
+from evaluation.studies.recruiting import check_invitations, invite
+from evaluation.studies.removal import remove_study
+from generation.deletion import purge
+from generation.imports import import_responses
+from generation.responses_file import ResponseSet
+
+
+@dataclass
+class Created:
+    study: Study
+    frozen: Frozen
+    annotators: list[Annotator]
+
+
+def create_study(name: str, responses: ResponseSet, annotators: int, **design: Any) -> Created:
+    check_invitations(annotators)
+    if (missing := responses.missing()) and not design.get("drop_incomplete"):
+        gap = describe_gaps(*missing[0], len({key for key, _ in missing}))
+        raise Refusal(f"{gap} Add --drop-incomplete to leave such contexts out. Nothing was imported.")
+    _clear_interrupted(name)
+    fields = {field: value for field, value in design.items() if field != "criteria"}
+    check_design(Study(name=name, **fields), design.get("criteria", DEFAULT_CRITERIA))
+
+    job = import_responses(name, responses, None)
+    try:
+        study = draft_study(name, job, None, **design)
+        invited = invite(study, annotators)
+        return Created(study, launch(study, None), invited)
+    except BaseException:
+        with suppress(Error):  # with the database away, a draft stays, which the next try replaces
+            for made in job.studies.all():
+                remove_study(made)
+            purge(job)
+        raise
+
+
+def _clear_interrupted(name: str) -> None:
+    """What this same command left when it was killed."""
+    drafts = Study.objects.filter(owner=None, state=Study.State.DRAFT, launch_attempt__isnull=False)
+    for study in drafts.filter(name=name, job__name=name, job__owner=None):
+        remove_study(study)
+        if not study.job.studies.exists():
+            purge(study.job)

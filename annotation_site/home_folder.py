@@ -22,3 +22,13 @@ def secret_key(home: Path) -> str:
             draft.flush()
             os.link(draft.name, path)
     return path.read_text()
+
+
+def local_address(home: Path) -> str:
+    """Where `serve` last listened, so that links printed by other commands lead there."""
+    port = home / "port"
+    return f"http://127.0.0.1:{port.read_text() if port.exists() else 8000}"
+
+
+def remember_port(home: Path, port: int) -> None:
+    (home / "port").write_text(str(port))

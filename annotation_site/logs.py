@@ -3,6 +3,7 @@
 import logging
 import re
 
+FORMAT = "%(asctime)s %(levelname)s %(message)s"
 # Personal links, open study links and sign-in links: whoever has one can use it.
 SECRET_PATH = re.compile(r"/(r|join|welcome)/[^\s'\"]+")
 

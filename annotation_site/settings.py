@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 import environ
 
-from annotation_site import home_folder
+from annotation_site import home_folder, logs
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
 
 HOME = home_folder.prepare(Path(env.str("REJOINDER_HOME", "~/.rejoinder")))
-SITE_URL = env.str("REJOINDER_URL", "http://127.0.0.1:8000").rstrip("/")
+SITE_URL = (env.str("REJOINDER_URL", "") or home_folder.local_address(HOME)).rstrip("/")
 BROKER_URL = env.str("CELERY_BROKER_URL", f"sqla+sqlite:///{HOME / 'broker.sqlite3'}")
 SECRET_KEY = home_folder.secret_key(HOME)
 DEBUG = False
@@ -91,6 +91,8 @@ WHITENOISE_USE_FINDERS = True  # nothing to collect, so nothing to go stale afte
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 
 _site = urlsplit(SITE_URL)
+if _site.scheme not in ("http", "https") or not _site.hostname or _site.path:
+    raise SystemExit(f"REJOINDER_URL is {SITE_URL!r}; it must look like https://rate.example.org, with no path.")
 _https = _site.scheme == "https"
 ALLOWED_HOSTS = [_site.hostname, "127.0.0.1", "localhost"]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
@@ -144,7 +146,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"safe": {"()": "annotation_site.logs.WithoutLinks", "fmt": "%(asctime)s %(levelname)s %(message)s"}},
+    "formatters": {"safe": {"()": logs.WithoutLinks, "fmt": logs.FORMAT}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "safe"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},

@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 ROOT = Path(__file__).parent.parent
+PASSWORD = "a long test phrase"
 
 
 def free_port():
@@ -97,8 +98,13 @@ class Site:
         assert process.poll() is None, self.log.read_text()
         return process
 
-    def sign_in_link(self, name="admin"):
-        return self.json("add_user", name, *(["--admin"] if name == "admin" else []))["link"]
+    def sign_in(self, page, name="admin"):
+        """Makes the account, and takes the browser through its sign-in link."""
+        page.goto(self.json("add_user", name, *(["--admin"] if name == "admin" else []))["link"])
+        for field in page.locator("input[type=password]").all():
+            field.fill(PASSWORD)
+        page.get_by_role("button", name="Save and sign in").click()
+        page.wait_for_url(f"{self.url}/")
 
     def kill(self, process):
         """kill -9, with its children."""

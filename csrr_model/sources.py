@@ -18,6 +18,7 @@ from csrr_model.errors import BadFile
 
 MB = 1_000_000
 MAX_BYTES = 2_000 * MB
+MAX_LINE = 250 * MB
 MAX_TEXT = 100_000  # characters in one cell or turn
 HEAD_BYTES = 1 << 18
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -60,7 +61,8 @@ class _Limited(io.RawIOBase):
     """Counts what is read, because compressed data can be larger than it says."""
 
     def __init__(self, stream: IO[bytes], name: str, limit: int) -> None:
-        self.stream, self.name, self.limit, self.count = stream, name, limit, 0
+        self.stream, self.name, self.limit = stream, name, limit
+        self.count = self.line_start = 0
 
     def readable(self) -> bool:
         return True
@@ -68,7 +70,11 @@ class _Limited(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self.stream.read(len(buffer))
         self.count += len(data)
+        if b"\n" in data or b"\r" in data:
+            self.line_start = self.count
         check_size(self.name, self.count, self.limit)
+        if self.count - self.line_start > MAX_LINE:
+            raise BadFile(f"{self.name} has a line of more than {MAX_LINE // MB} MB, the limit.")
         buffer[: len(data)] = data
         return len(data)
 

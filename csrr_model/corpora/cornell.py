@@ -1,24 +1,52 @@
 """Cornell Movie-Dialogs (Danescu-Niculescu-Mizil and Lee, 2011), in its official layout."""
 
+import io
 import re
 from collections.abc import Iterator
-from typing import IO
 
 from csrr_model.corpora.dialogues import Found
+from csrr_model.errors import BadFile
+from csrr_model.sources import Source, codec, text_fault
 
+LINES, CONVERSATIONS = "movie_lines.txt", "movie_conversations.txt"
 SEPARATOR = " +++$+++"
 LINE_ID = re.compile(r"L\d+")
 # The scripts were scraped from web pages. Other angle brackets hold spoken words.
 MARKUP = re.compile(r"</?(?:u|i|b|pre|html)>|\xad", re.IGNORECASE)
 
 
-def read_cornell(lines: IO[str], conversations: IO[str]) -> Iterator[Found]:
-    said = {fields[0]: fields[-1] for fields in (line.split(SEPARATOR, 4) for line in lines)}
-    for line in conversations:
-        ids = LINE_ID.findall(line.rpartition(SEPARATOR)[2])
-        if ids:
-            yield Found(ids[0], [readable(said[line_id]) for line_id in ids])
+def read_lines(source: Source) -> dict[str, str]:
+    said = {}
+    for number, line in enumerate(_text(source), 1):
+        fields = line.split(SEPARATOR, 4)
+        if len(fields) < 5 and line.strip():
+            raise source.refusal(number, f"expected five fields with{SEPARATOR} between them.")
+        if "â€" in line:
+            raise source.refusal(number, "this copy is in UTF-8, not cp1252. Give its encoding as utf-8-sig.")
+        said[fields[0].removeprefix("ï»¿")] = fields[-1]
+    return said
 
 
-def readable(text: str) -> str:
+def read_conversations(source: Source) -> list[list[str]]:
+    return [ids for line in _text(source) if (ids := LINE_ID.findall(line.rpartition(SEPARATOR)[2]))]
+
+
+def join_conversations(said: dict[str, str], conversations: list[list[str]], name: str) -> Iterator[Found]:
+    if not (said and conversations):
+        raise BadFile(f"{name}: Cornell needs both {LINES} and {CONVERSATIONS}. Give its zip or its folder.")
+    for ids in conversations:
+        if missing := [line_id for line_id in ids if line_id not in said]:
+            raise BadFile(f"{name}: {CONVERSATIONS} names {missing[0]}, which {LINES} lacks. Is that file cut short?")
+        turns = [_readable(said[line_id]) for line_id in ids]
+        if cause := text_fault("".join(turns)):
+            raise BadFile(f"{name}, conversation {ids[0]}: {cause}")
+        yield Found(ids[0], turns)
+
+
+def _text(source: Source) -> io.TextIOWrapper:
+    """The corpus is published in cp1252, so that stands in for our default."""
+    return io.TextIOWrapper(source.bytes, "cp1252" if source.encoding == "utf-8" else codec(source.encoding))
+
+
+def _readable(text: str) -> str:
     return " ".join(MARKUP.sub("", text).replace("&quot;", '"').replace("&amp;", "&").split())

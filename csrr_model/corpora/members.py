@@ -1,0 +1,118 @@
+"""The files of a corpus, one after another, from a file, a folder or an archive. Nothing is unpacked to disk."""
+
+import gzip
+import io
+import os
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from csrr_model.errors import BadFile
+from csrr_model.sources import MB, Source, check_size, open_source, refusing
+from csrr_model.workbooks import is_workbook
+
+MAX_BYTES = 6_000 * MB  # raw Ubuntu, the largest, unpacks to about half of that
+MAX_INNER_ZIP = 500 * MB
+MAX_FILES = 3_000_000
+MAX_DEPTH = 2  # DailyDialog is a zip of zips
+DATA = (".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
+ARCHIVES = (".zip", ".tar", ".tgz")
+
+
+class Member(NamedTuple):
+    path: PurePosixPath  # within the folder or archive
+    source: Source
+    alone: bool = False
+
+
+class Members:
+    def __init__(self, path: Path, name: str, encoding: str) -> None:
+        self.path, self.name, self.encoding = path, name, encoding
+        self.bytes = self.files = 0
+
+    def __iter__(self) -> Iterator[Member]:
+        if self.path.is_dir():
+            yield from self._folder()
+            return
+        with open_source(self.path, self.name, self.encoding, MAX_BYTES) as source:
+            if _is_tar(source):
+                yield from self._tar(source, PurePosixPath(), 1)
+            elif source.head_bytes.startswith(b"PK") and self._is_zip_of_files():
+                yield from self._zip(self.path, PurePosixPath(), 1)
+            else:
+                yield Member(PurePosixPath(self.name), source, alone=True)
+
+    def _is_zip_of_files(self) -> bool:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                return not is_workbook(archive)
+        except zipfile.BadZipFile:
+            return False
+
+    def _folder(self) -> Iterator[Member]:
+        for parent, folders, names in os.walk(self.path):
+            folders[:] = sorted(folder for folder in folders if not folder.startswith("."))
+            inner = PurePosixPath(Path(parent).relative_to(self.path).as_posix())
+            for name in sorted(names):
+                if _is_wanted(inner / name):
+                    with refusing(f"{self.name}/{inner / name}"), Path(parent, name).open("rb") as file:
+                        self._count(os.fstat(file.fileno()).st_size)
+                        yield from self._open(file, inner / name, 0)
+
+    def _zip(self, file: Path | IO[bytes], inside: PurePosixPath, depth: int) -> Iterator[Member]:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                entries = [entry for entry in archive.infolist() if _is_wanted(PurePosixPath(entry.filename))]
+                self._count(sum(entry.file_size for entry in entries), len(entries))
+                for entry in sorted(entries, key=lambda entry: entry.filename):
+                    if entry.flag_bits & 1:
+                        raise BadFile(f"{self.name} is protected by a password. Pack it without one.")
+                    with archive.open(entry) as stream:
+                        yield from self._open(stream, inside / entry.filename, depth)
+        except NotImplementedError as error:
+            raise BadFile(f"{self.name} cannot be unpacked ({error}). Pack it as an ordinary zip.") from None
+
+    def _tar(self, source: Source, inside: PurePosixPath, depth: int) -> Iterator[Member]:
+        with tarfile.open(fileobj=source.bytes, mode="r|", errors="replace") as archive:
+            while entry := archive.next():
+                archive.members.clear()  # type: ignore[attr-defined]  # it would remember two million entries
+                self._count(entry.size)
+                if entry.isfile() and _is_wanted(PurePosixPath(entry.name)):
+                    yield from self._open(archive.extractfile(entry), inside / entry.name, depth)
+
+    def _open(self, stream: Any, path: PurePosixPath, depth: int) -> Iterator[Member]:
+        name = f"{self.name}/{path}"
+        if path.name.lower().endswith((".gz", ".tgz")):
+            stream = gzip.GzipFile(fileobj=stream)
+        if not _plain_name(path).endswith(ARCHIVES):
+            yield Member(path, Source(stream, name, self.encoding, MAX_BYTES))
+        elif depth >= MAX_DEPTH:
+            raise BadFile(f"{name} is an archive within an archive within another. Unpack it first.")
+        elif _plain_name(path).endswith(".zip"):
+            content = Source(stream, name, limit=MAX_INNER_ZIP).bytes.read()
+            yield from self._zip(io.BytesIO(content), path.with_suffix(""), depth + 1)
+        else:
+            yield from self._tar(Source(stream, name, limit=MAX_BYTES), path.with_suffix(""), depth + 1)
+
+    def _count(self, size: int, files: int = 1) -> None:
+        self.bytes += size
+        self.files += files
+        check_size(f"{self.name}, unpacked,", self.bytes, MAX_BYTES)
+        if self.files > MAX_FILES:
+            raise BadFile(f"{self.name} holds more than {MAX_FILES:,} files, the limit.")
+
+
+def _is_tar(source: Source) -> bool:
+    return source.head_bytes[257:263] in (b"ustar\0", b"ustar ") and b"\0" in source.head_bytes[:257]
+
+
+def _plain_name(path: PurePosixPath) -> str:
+    return path.name.lower().removesuffix(".gz")
+
+
+def _is_wanted(path: PurePosixPath) -> bool:
+    name = _plain_name(path)
+    litter = name.startswith((".", "~$", "readme", "licen")) or "__MACOSX" in path.parts
+    return name.endswith(DATA + ARCHIVES) and not litter

@@ -1,0 +1,57 @@
+"""The names of the automatic metrics and the shape of their results. Light enough for any page to import."""
+
+from typing import Literal, TypedDict
+
+LABELS = {
+    "average": "Average",
+    "extrema": "Extrema",
+    "greedy": "Greedy",
+    "dist-1": "Dist-1",
+    "dist-2": "Dist-2",
+    "ead": "EAD",
+    "length": "Length",
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "perplexity": "Perplexity",
+}
+EMBEDDING = ("average", "extrema", "greedy")
+PAPER = (*EMBEDDING, "dist-1", "dist-2")
+HIGHER_IS_BETTER: dict[str, bool | None] = {**dict.fromkeys(LABELS, True), "length": None, "perplexity": False}
+VARIANTS = ("standard", "vhcr")
+VOCABULARY_SIZE = 20_000
+NO_VECTORS = "Needs word vectors: run `rejoinder import_vectors google-news`, or give it a word2vec or GloVe file."
+
+Role = Literal["system", "reference", "floor"]
+
+
+class Value(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    signature: str
+    note: str  # why there is no value, or a caveat
+
+
+class Row(TypedDict):
+    system: str
+    system_id: int | None
+    role: Role
+    responses: int
+    values: dict[str, Value]
+
+
+class Table(TypedDict):
+    contexts: int
+    left_out: int  # contexts that some system has not answered
+    vectors: str | None
+    rows: list[Row]
+
+
+def no_value(note: str, signature: str = "") -> Value:
+    return Value(value=None, low=None, high=None, n=0, signature=signature, note=note)
+
+
+def format_value(metric: str, value: float | None) -> str:
+    digits = {"length": 1, "bleu": 2, "chrf": 2, "perplexity": 1}.get(metric, 3)
+    return "–" if value is None else f"{value:.{digits}f}"

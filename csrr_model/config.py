@@ -9,6 +9,7 @@ from csrr_model.errors import Refusal
 
 MODELS = ("hred", "vhred", "vhcr", "csrr")
 LABELS = {"hred": "HRED", "vhred": "VHRED+w.d", "vhcr": "VHCR+u.d", "csrr": "CSRR"}
+IMPORTANCE_SAMPLES = 20
 MAX_BEAM = 100
 MAX_REPLY_TOKENS = 1000
 
@@ -119,6 +120,11 @@ _DEMO = replace(
     keep_best=False,
 )
 PRESETS = {"paper": Settings(), "small": _SMALL, "demo": _DEMO}
+
+
+def require_model(model: str) -> None:
+    if model not in MODELS:
+        raise Refusal(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.")
 
 
 def choose_settings(preset: str, overrides: Mapping[str, Any] | None = None, corpus_format: str = "") -> Settings:

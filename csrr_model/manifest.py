@@ -48,9 +48,9 @@ class Manifest:
     seed: int
     corpus_digest: str
     train_dialogues: int
-    vocabulary_size: int
-    parameters: int
     steps: int  # planned; early stopping may finish sooner
+    vocabulary_size: int = 0
+    parameters: int = 0
     step: int = 0
     best_step: int | None = None  # the step that the saved weights are from
     finished: bool = False

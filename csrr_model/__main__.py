@@ -1,0 +1,3 @@
+from csrr_model.cli import main
+
+main()

@@ -32,21 +32,26 @@ def agreement(criterion: str, ratings: Ratings) -> Agreement:
     if not pairable.any():
         return Agreement(criterion, note="No response has scores from two annotators.")
     unit, context = group(unit[pairable]), group(ratings.context[pairable])
-    values, level, frequency = np.unique(ratings.score[pairable], return_inverse=True, return_counts=True)
+    values, level = np.unique(ratings.score[pairable], return_inverse=True)
     exact, within_one = (_share_within(distance, unit, level, values) for distance in (0, 1))
     responses = int(unit.max()) + 1
     if len(values) == 1:
         note = "Every score is the same, so alpha is undefined."
         return Agreement(criterion, exact=exact, within_one=within_one, responses=responses, note=note)
     # The ordinal distance between two values is the distance between their mid-ranks.
-    rank = (np.cumsum(frequency) - frequency / 2)[level] / len(level) - 0.5
-    sums = _sums(rank, unit, context % BUNDLES)
+    sums = _sums(mid_ranks(ratings.score[pairable]), unit, context % BUNDLES)
     alpha = float(_alpha(sums.sum(axis=1)))
     if sums.shape[1] < FEWEST_CONTEXTS:
         note = f"An interval needs {FEWEST_CONTEXTS} contexts with scores from two annotators."
         return Agreement(criterion, alpha, None, None, exact, within_one, responses, note)
     low, high = _interval(sums)
     return Agreement(criterion, alpha, low, high, exact, within_one, responses)
+
+
+def mid_ranks(values: Floats) -> Floats:
+    """Ranks, shared between ties, scaled to lie between -0.5 and 0.5."""
+    _, level, frequency = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(frequency) - frequency / 2)[level] / len(values) - 0.5
 
 
 def _sums(rank: Floats, unit: Ints, bundle: Ints) -> Floats:

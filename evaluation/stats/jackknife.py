@@ -89,8 +89,8 @@ class Panel:
         moved = np.where(lost, value - by_context[self.cell_context[cells]], shift)
         left = contexts - np.bincount(annotator, lost)[took_part]
         if left.all():
-            over_annotators = _variance(np.bincount(annotator, moved)[took_part] / left)
-            over_cells = _variance(moved / (contexts - lost))
+            over_annotators = jackknife_variance(np.bincount(annotator, moved)[took_part] / left)
+            over_cells = jackknife_variance(moved / (contexts - lost))
             variances = (over_contexts, over_annotators, over_cells)
             test, note = self._two_way(value, variances, (contexts, annotators, len(cells))), ""
         else:
@@ -118,7 +118,7 @@ class Panel:
         return Test(value - margin, value + margin, t, float(df), 2 * float(stdtr(df, -abs(t))))
 
 
-def _variance(left_out_minus_full: Floats) -> float:
+def jackknife_variance(left_out_minus_full: Floats) -> float:
     groups = len(left_out_minus_full)
     return (groups - 1) / groups * float(np.square(left_out_minus_full).sum())
 

@@ -1,10 +1,10 @@
 """Scores held column by column, with every name replaced by its place in a list of names."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import count, islice
-from typing import NamedTuple, Self
+from itertools import count
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,18 +13,20 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-BATCH = 500
+UNKNOWN = -1
 
 
-class Rating(NamedTuple):
-    context: str
-    system: str
-    annotator: str
-    criterion: str
-    score: float
-    excluded: bool = False  # it would count, had its annotator not been excluded
-    shared_id: str = ""  # equal where identical responses shared one rating
-    position: int = 0  # place in the annotator's order, from 1; 0 when unknown
+class Columns(NamedTuple):
+    """Some scores, one place in each column to a score."""
+
+    context: Sequence[str]
+    system: Sequence[str]
+    annotator: Sequence[str]
+    criterion: Sequence[str]
+    score: Sequence[float]
+    excluded: Sequence[bool]  # it would count, had its annotator not been excluded
+    shared_id: Sequence[str | int]  # equal where identical responses shared one rating; may be empty
+    position: Sequence[int]  # place in the annotator's order, or UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Ratings:
     criterion: Ints
     score: Floats
     excluded: Mask
-    shared: Ints  # 0 for a rating that stands alone
+    shared: Ints  # 0 for an empty shared_id
     position: Ints
 
     def __len__(self) -> int:
@@ -79,23 +81,24 @@ def group(*columns: Ints) -> Ints:
     return np.unique(key, return_inverse=True)[1]
 
 
-def collect(rows: Iterable[Rating]) -> Ratings:
-    """Criteria keep the order in which they first appear. No result depends on the order of rows otherwise."""
-    contexts, systems, annotators, criteria, shared = (defaultdict[str, int](count().__next__) for _ in range(5))
+def collect(batches: Iterable[Columns], criteria: Sequence[str] = ()) -> Ratings:
+    """Criteria keep the order given, then that of first appearance. No result depends on the order of rows."""
+    contexts, systems, annotators, questions, shared = (defaultdict[Any, int](count().__next__) for _ in range(5))
     shared[""]  # takes code 0
-    codes = (contexts, systems, annotators, criteria, None, None, shared, None)
+    for name in criteria:
+        questions[name]
+    codes = (contexts, systems, annotators, questions, None, None, shared, None)
     kinds = (np.int64, np.int64, np.int64, np.int64, np.float64, np.bool_, np.int64, np.int64)
     parts: list[list[NDArray]] = [[np.empty(0, kind)] for kind in kinds]
-    rows = iter(rows)
-    while batch := list(islice(rows, BATCH)):
-        for part, values, known, kind in zip(parts, zip(*batch, strict=True), codes, kinds, strict=True):
-            part.append(np.fromiter(values if known is None else map(known.__getitem__, values), kind, len(batch)))
+    for batch in batches:
+        for part, values, known, kind in zip(parts, batch, codes, kinds, strict=True):
+            part.append(np.fromiter(values if known is None else map(known.__getitem__, values), kind, len(values)))
     context, system, annotator, *rest = (np.concatenate(part) for part in parts)
     return Ratings(
         sorted(contexts),
         sorted(systems),
         sorted(annotators),
-        list(criteria),
+        list(questions),
         _alphabetical(contexts)[context],
         _alphabetical(systems)[system],
         _alphabetical(annotators)[annotator],

@@ -1,0 +1,130 @@
+"""A methods paragraph, filled from what really happened. What only the researcher knows is left in brackets."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
+from django.db.models import Count, Sum
+
+from evaluation.models import Item, Score, Study
+from evaluation.results.records import EXCLUDED, STANDING, why_not_counted
+from evaluation.results.summary import Results, entries
+from evaluation.stats.formats import markdown_text
+from evaluation.stats.report import SIMULATED
+from evaluation.stats.wording import counted, decimal, interval, listed
+
+
+def methods_text(results: Results) -> str:
+    if not results.analysis.systems:
+        return "No rating counts yet, so there is nothing to describe."
+    study = results.study
+    parts = (_material(results), _task(results), _people(results), _screening(study), _statistics(results))
+    sentences = [SIMULATED if study.simulated else "", *(sentence for part in parts for sentence in part)]
+    return " ".join(filter(None, sentences))
+
+
+def methods_document(results: Results) -> str:
+    text = markdown_text(methods_text(results)).replace("\\[", "[").replace("\\]", "]").replace("](", "]\\(")
+    return f"# Human evaluation\n\n{text}\n"
+
+
+def _material(results: Results) -> Iterator[str]:
+    study, systems = results.study, results.report.systems
+    available = study.job.contexts.count()
+    contexts = counted(results.contexts, "dialogue context")
+    if study.sample_size and results.contexts < available:
+        contexts += f", sampled at random from {available:,} (seed {study.seed})"
+    yield f"We compared {counted(len(systems), 'system')} ({listed(systems)}) on {contexts}."
+    if study.drop_incomplete and results.contexts < available:
+        yield "Contexts that some system had not answered were left out."
+    if results.references:
+        yield f"{listed(sorted(results.references))} is the human reference, rated blind like any other system."
+
+
+def _task(results: Results) -> Iterator[str]:
+    study = results.study
+    questions = (
+        f"{criterion.name} (“{criterion.question}”, from 1, {criterion.labels[0]}, "
+        f"to {len(criterion.labels)}, {criterion.labels[-1]})"
+        for criterion in study.criteria.all()
+    )
+    yield f"Annotators read each context and rated every system's response to it on {listed(questions)}."
+    screens = "together on one screen" if study.layout == Study.Layout.TOGETHER else "one to a screen"
+    yield f"Responses were shown {screens}, without system names, in an order balanced by Latin squares."
+    if study.levelled:
+        yield "So that style would not give a system away, all were shown in lower case with ordinary spacing."
+    else:
+        yield "Their text was not altered."
+    counts = entries(study).aggregate(responses=Count("pk"), shown=Count("reply", distinct=True))
+    if merged := counts["responses"] - counts["shown"]:
+        yield (
+            f"Identical responses to a context were shown once and shared their rating ({merged:,} of "
+            f"{counts['responses']:,} repeated another)."
+        )
+
+
+def _people(results: Results) -> Iterator[str]:
+    study, ratings = results.study, results.ratings.counted()
+    cells = np.unique(ratings.context * len(ratings.annotators) + ratings.annotator)
+    by_context = np.bincount(cells // len(ratings.annotators), minlength=results.contexts)
+    by_annotator = np.unique(cells % len(ratings.annotators), return_counts=True)[1]
+    yield (
+        f"{counted(len(by_annotator), 'annotator')} [who they were, how they were recruited, and their command of the "
+        f"language] rated {_span(by_annotator.min(), by_annotator.max())} of the contexts each, and each response has "
+        f"{_span(by_context.min(), by_context.max())} of a planned {counted(study.ratings_per_response, 'rating')} "
+        f"({counted(len(ratings), 'score')} in all)."
+    )
+    if results.partial and study.state != Study.State.CLOSED:
+        yield "Collection had not ended when this was written."
+    timed = Score.objects.filter(assignment__study=study, assignment__item__kind=Item.Kind.RATED, seconds__isnull=False)
+    timed = timed.filter(assignment__retired="", assignment__finished_at__isnull=False)
+    if totals := list(timed.values("assignment").annotate(total=Sum("seconds")).values_list("total", flat=True)):
+        yield f"The median time for a context was {counted(round(median(totals) / len(results.points)), 'second')}."
+    consent = "Annotators accepted a consent text before starting. " if study.consent else ""
+    yield f"{consent}[What annotators were paid.] [Ethics approval, or why none was needed.]"
+
+
+def _span(least: int, most: int) -> str:
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+
+
+def _screening(study: Study) -> Iterator[str]:
+    kinds = dict(study.items.exclude(kind=Item.Kind.RATED).values_list("kind").annotate(Count("pk")))
+    nouns = {"practice": "practice item", "instructed": "instructed check", "degraded": "degraded control"}
+    if extras := [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]:
+        yield f"The task also held {listed(extras)} for each annotator; these are in no result."
+    scored = study.assignments.filter(pk__in=Score.objects.filter(assignment__study=study).values("assignment"))
+    reasons = Counter(why_not_counted(*standing) for standing in scored.values_list(*STANDING))
+    if excluded := study.annotators.exclude(excluded_because="").count():
+        yield (
+            f"We excluded {counted(excluded, 'further annotator')}, with their work on "
+            f"{counted(reasons[EXCLUDED], 'context')} [on what grounds, and whether these were fixed in advance]."
+        )
+    else:
+        yield "No annotator was excluded."
+    if dropped := sum(reasons[reason] for reason in ("late", "unfinished", "skipped", "replaced")):
+        yield f"Work that was unfinished, late or redone by someone else is not counted ({counted(dropped, 'case')})."
+
+
+def _statistics(results: Results) -> Iterator[str]:
+    analysis = results.analysis
+    if analysis.counts.annotators > 1:
+        how = "a jackknife over both contexts and annotators"
+    else:
+        how = "the variation between contexts alone, so they hold for this annotator only"
+    yield f"We report the mean over contexts of each context's mean score. Its 95% intervals come from {how}."
+    if tests := sum(pair.p is not None for pair in analysis.pairs):
+        yield (
+            "Differences between systems were tested with two-sided t tests on the same basis, with Holm's correction "
+            f"over {counted(tests, 'comparison')}."
+        )
+    alphas = [
+        f"{decimal(row.alpha)} for {row.criterion}" + ("" if row.low is None else f" ({interval(row.low, row.high)})")
+        for row in analysis.agreement
+        if row.alpha is not None
+    ]
+    if alphas:
+        yield f"Ordinal Krippendorff's alpha was {listed(alphas)}."
+    if results.report.metrics:
+        yield results.report.metrics_note

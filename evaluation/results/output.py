@@ -1,0 +1,48 @@
+"""Where a command's file goes: standard output, or a path that never holds half a file."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from csrr_model.errors import Refusal
+
+BINARY = ("xlsx", "pdf", "zip")
+
+
+def check_destination(path: Path | None, format: str, source: Path | None = None) -> None:
+    if path is None:
+        if format in BINARY and sys.stdout.isatty():
+            raise Refusal(f"A terminal cannot show {format}. Name a file with -o.")
+    elif path.is_dir() or not path.parent.is_dir():
+        raise Refusal(f"{path} is a folder." if path.is_dir() else f"There is no folder {path.parent}.")
+    elif source and path.exists() and path.samefile(source):
+        raise Refusal(f"{path} is the file being read. Name another with -o.")
+
+
+def write_out(pieces: Iterable[bytes], path: Path | None) -> None:
+    if path is None:
+        _to_standard_output(pieces)
+    elif path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+        _fill(path, pieces)
+    else:
+        path = path.resolve()
+        partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+        try:
+            _fill(partial, pieces)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _fill(path: Path, pieces: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(pieces)
+
+
+def _to_standard_output(pieces: Iterable[bytes]) -> None:
+    try:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

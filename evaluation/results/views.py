@@ -1,0 +1,91 @@
+"""The results page, the examples browser and downloads. NumPy and SciPy load when one is first opened."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_safe
+
+from evaluation.models import Study
+from evaluation.results.exports import FIGURES, Export, export
+from generation.access import signed_in
+from generation.metrics.catalog import LABELS
+
+EXAMPLES_A_PAGE = 10
+SORTS = {"gap": "Largest gap", "disagreement": "Most disagreement", "order": "Order of the study"}
+
+
+def _study(request: HttpRequest, pk: int) -> Study:
+    return get_object_or_404(Study.visible_to(signed_in(request)).select_related("job"), pk=pk)
+
+
+@require_safe
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    from evaluation.results.figures import panels, plottable_metrics
+    from evaluation.results.methods import methods_text
+    from evaluation.results.summary import Results
+    from evaluation.stats.details import details
+    from evaluation.stats.drawing import as_svg
+    from evaluation.stats.report import SIMULATED
+    from evaluation.stats.table import LEGEND, build_table
+    from evaluation.stats.verdict import explanation, leads
+
+    results = Results(_study(request, pk), over_sample=request.GET.get("scope") == "sample")
+    report, table, metrics = results.report, build_table(results.report), plottable_metrics(results)
+    metric = request.GET["metric"] if request.GET.get("metric") in metrics else next(iter(metrics), "")
+    automatic = table.paper + table.further
+    context: dict[str, Any] = {
+        "study": results.study,
+        "results": results,
+        "report": report,
+        "warnings": [warning for warning in report.warnings if warning != SIMULATED],  # the heading says that
+        "races": {name: explanation(lead) for name, lead in leads(report.analysis, report.references).items()},
+        "table": table,
+        "human_rows": table.rows(table.human, floors=False),
+        "automatic": automatic,
+        "automatic_rows": table.rows(automatic),
+        "legend": LEGEND,
+        "details": details(report),
+        "figures": {name: [mark_safe(as_svg(panel)) for panel in panels(results, name, metric)] for name in FIGURES},
+        "metric": metric,
+        "metrics": {name: LABELS[name] for name in metrics},
+        "signatures": sorted({value["signature"] for row in report.metrics or () for value in row["values"].values()}),
+        "methods": methods_text(results),
+        "scope": "sample" if results.over_sample else "job",
+    }
+    return render(request, "results/overview.html", context)
+
+
+@require_safe
+def browse_examples(request: HttpRequest, pk: int) -> HttpResponse:
+    from evaluation.results.examples import examples, ordered_contexts
+    from evaluation.results.summary import Results
+
+    results = Results(_study(request, pk))
+    choice = {name: request.GET.get(name, "") for name in ("criterion", "a", "b")}
+    choice["sort"] = request.GET["sort"] if request.GET.get("sort") in SORTS else "gap"
+    page = Paginator(ordered_contexts(results, **choice), EXAMPLES_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "study": results.study,
+        "page": page,
+        "examples": examples(results, list(page)),
+        "choice": choice,
+        "sorts": SORTS,
+        "criteria": list(results.points),
+        "systems": results.study.systems.order_by("name").values_list("name", flat=True),
+    }
+    return render(request, "results/examples.html", context)
+
+
+@require_safe
+def download(request: HttpRequest, pk: int, what: str, format: str) -> StreamingHttpResponse:
+    options = {name: request.GET[name] for name in ("scope", "metric") if name in request.GET}
+    return attachment(export(_study(request, pk), what, format, signed_in(request), **options))
+
+
+def attachment(file: Export) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, file.file_name), "Cache-Control": "no-store"}
+    return StreamingHttpResponse(file.pieces, content_type=file.media_type, headers=headers)

@@ -1,0 +1,66 @@
+"""An analysis with what is needed to present it. Pages, the terminal and every table format start from one."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from evaluation.stats.analysis import Analysis, analyse
+from evaluation.stats.correlation import Correlation
+from evaluation.stats.jackknife import FEW_ANNOTATORS
+from evaluation.stats.ratings_file import RatingsFile
+from evaluation.stats.verdict import headline
+from evaluation.stats.wording import counted
+from generation.metrics.catalog import Row
+
+SIMULATED = "Simulated ratings: a program drew these scores, and no person gave them."
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    analysis: Analysis
+    systems: list[str]  # best first, then those that have no ratings yet
+    criteria: list[str]
+    references: frozenset[str]  # the human reference is a yardstick, and does not compete for "best"
+    simulated: bool
+    partial: str = ""  # says how far an unfinished study is
+    left_out: str = ""
+    metrics: list[Row] | None = None  # None for a ratings file
+    metrics_note: str = ""  # what they are over, or why there are none
+    correlations: list[Correlation] = field(default_factory=list)
+
+    @property
+    def headline(self) -> str:
+        return headline(self.analysis, self.references)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What nobody should read the numbers without."""
+        warnings = [SIMULATED if self.simulated else "", self.partial, self.left_out]
+        annotators = self.analysis.counts.annotators
+        if annotators == 1:
+            warnings.append("One annotator gave every score: intervals and tests hold for that person only.")
+        elif 1 < annotators <= FEW_ANNOTATORS:
+            warnings.append(
+                f"With {annotators} annotators, intervals that allow for other people's tastes can be very wide. "
+                "The tests for these annotators alone are given with the pairs."
+            )
+        return list(filter(None, warnings))
+
+    def document(self) -> dict[str, Any]:
+        document: dict[str, Any] = {"name": self.title, "simulated": self.simulated, "verdict": self.headline}
+        document |= {"warnings": self.warnings, **asdict(self.analysis)}
+        if self.metrics is not None:
+            document["metrics_note"] = self.metrics_note
+            document["metrics"] = [
+                {"system": row["system"], "role": row["role"], "metric": metric, **value}
+                for row in self.metrics
+                for metric, value in row["values"].items()
+            ]
+            document["correlations"] = [asdict(correlation) for correlation in self.correlations]
+        return document
+
+
+def report_on_file(name: str, file: RatingsFile) -> Report:
+    analysis = analyse(file.ratings)
+    left_out = f"Left out: {counted(file.without_score, 'row')} without a score." if file.without_score else ""
+    return Report(name, analysis, analysis.names, analysis.criteria, file.references, file.simulated, left_out=left_out)

@@ -1,0 +1,87 @@
+"""Which system is better, and how sure are we: in sentences that claim no more than the tests show."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from evaluation.stats.comparison import Comparison, Mean, Pair
+from evaluation.stats.wording import counted, decimal, interval, listed, p_value
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The system with the highest mean on a criterion, and how it fares against the others."""
+
+    best: Mean
+    rivals: dict[str, Pair]  # best first
+
+    @property
+    def beaten(self) -> list[str]:
+        return [name for name, pair in self.rivals.items() if pair.outcome == (self.best.system, name)]
+
+    @property
+    def clear(self) -> bool:
+        return bool(self.rivals) and len(self.beaten) == len(self.rivals)
+
+
+def leads(comparison: Comparison, references: Collection[str]) -> dict[str, Lead]:
+    """The human reference stays out, unless there would be nothing left to compare."""
+    found = {}
+    for criterion in comparison.criteria:
+        means = comparison.ranked(criterion)
+        competing = [mean for mean in means if mean.system not in references]
+        best, *others = competing if len(competing) > 1 else means
+        pairs = {frozenset((pair.a, pair.b)): pair for pair in comparison.pairs if pair.criterion == criterion}
+        found[criterion] = Lead(best, {other.system: pairs[frozenset((best.system, other.system))] for other in others})
+    return found
+
+
+def headline(comparison: Comparison, references: Collection[str]) -> str:
+    found = leads(comparison, references)
+    if not found:
+        return "There are no ratings yet."
+    pairs = [pair for lead in found.values() for pair in lead.rivals.values()]
+    if not pairs:
+        return "No criterion has scores for two systems, so there is nothing to compare."
+    if all(pair.p is None for pair in pairs):
+        return f"No difference between systems can be tested. {pairs[0].note}"
+    won = defaultdict(list)
+    for criterion, lead in found.items():
+        if lead.clear:
+            won[lead.best.system].append(criterion)
+    if not won:
+        sentence = "No system is clearly ahead of all the others on any criterion."
+    else:
+        wins = "; ".join(f"{system} is rated best on {listed(criteria)}" for system, criteria in won.items())
+        weakest = max(pair.p_holm or 0 for lead in found.values() if lead.clear for pair in lead.rivals.values())
+        sentence = f"{wins} ({p_value(weakest, 'adjusted p')} in the closest comparison)."
+        if undecided := [criterion for criterion, lead in found.items() if not lead.clear]:
+            sentence += f" On {listed(undecided)}, no system is clearly ahead of all the others."
+    compared = {name for pair in pairs for name in (pair.a, pair.b)}
+    if aside := [name for name in comparison.names if name in references and name not in compared]:
+        sentence += f" This leaves aside the human reference ({listed(aside)})."
+    return sentence
+
+
+def explanation(lead: Lead) -> str:
+    """One criterion's closest race, in numbers."""
+    name = lead.best.system
+    if not lead.rivals:
+        return f"Only {name} has scores."
+    rival, pair = next(iter(lead.rivals.items()))
+    if pair.difference is None:
+        return f"{name} has the highest mean, but shares no rated context with {rival}."
+    sign = 1 if pair.a == name else -1
+    text = f"{name} minus {rival} is {decimal(sign * pair.difference)} points"
+    if pair.low is None or pair.high is None:
+        return f"{text} over {counted(pair.wins + pair.ties + pair.losses, 'context')}. {pair.note}"
+    low, high = sorted((sign * pair.low, sign * pair.high))
+    text += f" (95% interval {interval(low, high)}, {p_value(pair.p_holm, 'adjusted p')})."
+    if pair.for_these_annotators and not pair.note:
+        these = p_value(pair.p_holm_for_these_annotators, "adjusted p")
+        text += f" For these {pair.annotators} annotators alone, {these}."
+    if lead.clear:
+        return f"{text} It is ahead of every other system."
+    if lead.beaten:
+        return f"{text} It is clearly ahead of {listed(lead.beaten)} only."
+    return f"{text} No lead is shown, which does not make the systems equal."

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -7,6 +8,23 @@ from tests.sites import ROOT, Site
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--database-only", action="store_true", help="leave out the tests that touch no database")
+    parser.addoption("--may-skip", metavar="PATTERN", help="fail each test that skips for any other reason")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        databases = {"db", "transactional_db", "site"}
+        items[:] = [item for item in items if item.get_closest_marker("django_db") or databases & {*item.fixturenames}]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    allowed = item.config.getoption("--may-skip")
+    if allowed and report.skipped and not re.search(allowed, str(report.longrepr[-1])):
+        report.outcome, report.longrepr = "failed", f"This test may not skip here. {report.longrepr[-1]}"
+    return report
 
 
 def pytest_runtest_setup(item):

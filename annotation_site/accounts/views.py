@@ -37,7 +37,8 @@ class Welcome(auth.PasswordResetConfirmView):
 class PersonForm(forms.Form):
     name = forms.CharField(max_length=150, help_text="Letters, digits and @ . + - _")
     admin = forms.BooleanField(
-        required=False, help_text="Admins see everything, manage people, and register checkpoints, models and endpoints."
+        required=False,
+        help_text="Admins see everything, manage people, and register checkpoints, models and endpoints.",
     )
 
 

@@ -17,7 +17,9 @@ class Command(RejoinderCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--host", default="127.0.0.1", help="the interface to listen on (default: this machine only)")
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the interface to listen on (default: this machine only)"
+        )
         parser.add_argument("--no-worker", action="store_true", help="leave jobs to `rejoinder worker`")
         parser.add_argument("--demo", action="store_true", help="fill an empty site with a demo first")
 

@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation_site.backups.archive import back_up
+from generation.command import RejoinderCommand
+
+
+class Command(RejoinderCommand):
+    help = "Write the database, corpora and checkpoints to one zip file. The site may be running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file", type=Path, nargs="?", help="default: a dated file under backups/ in the data folder"
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *, file: Path | None, json: bool, **options: Any) -> None:
+        path = back_up(file)
+        if json:
+            return self.write_json({"file": str(path)})
+        self.stdout.write(f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB).")

@@ -5,9 +5,6 @@ from django.conf import settings
 broker_url = settings.BROKER_URL
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
-broker_transport_options = (
-    {"polling_interval": 0.2, "connect_args": {"timeout": 30}} if broker_url.startswith("sqla+") else {}
-)
 imports = ["generation.tasks"]
 task_default_queue = "default"
 task_ignore_result = True

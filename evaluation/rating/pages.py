@@ -1,0 +1,117 @@
+"""Renders plain values as whole pages, or as the fragments that htmx swaps in."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from evaluation.rating.answers import LONGEST_NOTE, field_name
+from evaluation.rating.screens import Advice, Ending, Frame, Question, Screen, Welcome, digest
+
+View = Callable[..., HttpResponse]
+SKIP_REASONS = ("I do not understand it", "It is offensive or upsetting", "The text looks broken")
+
+
+def private(view: View) -> View:
+    """The address is the only credential: no cookie is read, so CSRF gains nothing, and the address must not spread."""
+
+    @wraps(view)
+    def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        response = view(request, **arguments)
+        response["Referrer-Policy"] = "no-referrer"
+        response["Cache-Control"] = "no-store"
+        response["X-Robots-Tag"] = "noindex, nofollow"
+        response["Rating-Page"] = "1"  # the script takes no proxy's or Wi-Fi portal's page for a receipt
+        return response
+
+    return csrf_exempt(require_http_methods(["GET", "HEAD", "POST"])(wrapped))
+
+
+def from_htmx(request: HttpRequest) -> bool:
+    return "HTTP_HX_REQUEST" in request.META
+
+
+def show(
+    request: HttpRequest, frame: Frame, what: Screen | Ending | Welcome, *, saved: bool = False, status: int = 200
+) -> HttpResponse:
+    context: dict[str, Any] = {"frame": frame, "just_saved": saved}
+    if isinstance(what, Screen):
+        template, context = "rating/screen.html", context | _screen_context(what)
+    else:
+        name = "ending" if isinstance(what, Ending) else "welcome"
+        template, context = f"rating/{name}.html", context | {name: what}
+    if not from_htmx(request):
+        context |= {"stage": template, "legend": _legend(frame.questions), "skip_reasons": SKIP_REASONS}
+        template = "rating/page.html"
+    return HttpResponse(render_to_string(template, context), status=status)
+
+
+def _screen_context(screen: Screen) -> dict[str, Any]:
+    chosen, numbers = screen.saved | screen.entered, range(1, len(screen.questions) + 1)
+    first, responses = min(screen.responses), []
+    for position, text in screen.responses.items():
+        choices = tuple(chosen.get((position, number)) for number in numbers)
+        advice = screen.advice.get(position)
+        responses.append(
+            {
+                "position": str(position),
+                "text": text if text.strip() else "",
+                "scales": _scales(screen.questions, position, choices, explained=position == first),
+                "feedback": advice and advice.text,
+                "verdicts": advice and _verdicts(screen.questions, choices, advice),
+            }
+        )
+    progress = screen.progress
+    # Numbers go in as text: the template engine would spend longer localising them than on all the rest.
+    return {
+        "screen": screen,
+        "responses": responses,
+        "legend": _legend(screen.questions),
+        "number": f"{progress.number:,}",
+        "total": f"{progress.total:,}",
+        "percent": f"{100 * (progress.number - 1 + (first - 1) / screen.responses_in_all) / progress.total:.1f}",
+        "part": f"{first} of {screen.responses_in_all}" if len(responses) < screen.responses_in_all else "",
+        "same_dialogue": first > 1 and not screen.saved,
+        "time_left": _duration(progress.seconds_left) if progress.seconds_left is not None else "",
+        "long_scales": any(len(question.labels) > 7 for question in screen.questions),
+        "replaces": digest(screen.saved),
+        "shown": f"{time.time():.3f}",
+        "longest_note": str(LONGEST_NOTE),
+        "skip_reasons": SKIP_REASONS,
+    }
+
+
+# A screen has some sixty radio buttons, and they are the same from one screen to the next.
+@lru_cache(maxsize=1024)
+def _scales(questions: tuple[Question, ...], position: int, choices: tuple[int | None, ...], explained: bool) -> str:
+    scales = [
+        {"name": field_name(position, number), "question": question, "chosen": chosen}
+        for number, (question, chosen) in enumerate(zip(questions, choices, strict=True), 1)
+    ]
+    return render_to_string("rating/scales.html", {"scales": scales, "position": position, "explained": explained})
+
+
+@lru_cache(maxsize=256)
+def _legend(questions: tuple[Question, ...]) -> str:
+    return render_to_string("rating/legend.html", {"questions": questions})
+
+
+def _verdicts(questions: tuple[Question, ...], choices: tuple[int | None, ...], advice: Advice) -> list[dict[str, Any]]:
+    verdicts = []
+    for question, chosen in zip(questions, choices, strict=True):
+        if question.name in advice.expected:
+            low, high = advice.expected[question.name]
+            expected, right = f"{low} to {high}" if low < high else str(low), chosen in range(low, high + 1)
+            verdicts.append({"name": question.name, "chosen": chosen, "expected": expected, "right": right})
+    return verdicts
+
+
+def _duration(seconds: float) -> str:
+    minutes = max(math.ceil(seconds / 60), 1)
+    return f"{minutes} min" if minutes < 90 else f"{round(minutes / 30) / 2:g} hours"

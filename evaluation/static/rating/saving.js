@@ -1,0 +1,95 @@
+// Keeps choices in the browser until the server has confirmed them, and sends them again until it does.
+(() => {
+  const stage = document.getElementById("stage");
+  const trouble = document.getElementById("trouble");
+  const PREFIX = `rating ${location.pathname.slice(-7)} `; // tells links apart without storing one
+  const LONGEST_WAIT = 8000;
+  let retry, wait;
+
+  const currentForm = () => document.getElementById("rating");
+  const fromServer = (header) => header === "1";
+
+  // A browser may refuse storage. The choices are then still in the form.
+  function withStorage(use) {
+    try {
+      return "preview" in stage.dataset ? null : use(localStorage);
+    } catch {
+      return null;
+    }
+  }
+  const forget = (screen) => withStorage((storage) => storage.removeItem(PREFIX + screen));
+  const drafts = () =>
+    withStorage((storage) =>
+      Object.keys(storage).filter((key) => key.startsWith(PREFIX)).map((key) => JSON.parse(storage[key])),
+    ) ?? [];
+
+  function keep(form) {
+    const draft = { fields: Object.fromEntries(new FormData(form)), sent: "sent" in form.dataset };
+    withStorage((storage) => storage.setItem(PREFIX + draft.fields.screen, JSON.stringify(draft)));
+  }
+
+  function restore(form, { fields, sent }) {
+    for (const [name, value] of Object.entries(fields)) {
+      if (form.elements[name] && form.elements[name].type !== "hidden") form.elements[name].value = value;
+    }
+    if (sent) setTimeout(() => form.requestSubmit());
+  }
+
+  // Submitted, never confirmed, and its screen has moved on: the lease ran out, or only the reply was lost.
+  async function sendLeftOver({ fields }) {
+    const request = { method: "POST", body: new URLSearchParams(fields), headers: { "HX-Request": "true" } };
+    const reply = await fetch(location.pathname, request).catch(() => null);
+    if (reply && fromServer(reply.headers.get("Rating-Page"))) forget(fields.screen);
+  }
+
+  function arrive() {
+    const form = currentForm();
+    for (const draft of drafts()) {
+      const { screen, replaces } = draft.fields;
+      if (screen === form?.elements.screen.value && replaces === form.elements.replaces.value) restore(form, draft);
+      else if (draft.sent) sendLeftOver(draft);
+    }
+    stage.dispatchEvent(new Event("rating:ready"));
+  }
+
+  function sendAgain() {
+    clearTimeout(retry);
+    const form = currentForm();
+    if (form && "sent" in form.dataset) form.requestSubmit();
+  }
+
+  function failed() {
+    const unsent = "sent" in (currentForm()?.dataset ?? {});
+    trouble.textContent = unsent
+      ? "Not saved yet: the server cannot be reached. Your choices are kept, and will be sent as soon as it is back."
+      : "The server cannot be reached. Try again in a moment.";
+    wait = Math.min(2 * (wait ?? 250), LONGEST_WAIT);
+    clearTimeout(retry);
+    retry = setTimeout(sendAgain, wait);
+  }
+
+  stage.addEventListener("input", ({ target }) => target.form?.id === "rating" && keep(target.form));
+  stage.addEventListener("htmx:beforeRequest", ({ target }) => {
+    if (target.id !== "rating") return;
+    target.dataset.sent = "";
+    keep(target);
+  });
+  stage.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    detail.shouldSwap = fromServer(detail.xhr.getResponseHeader("Rating-Page"));
+    if (!detail.shouldSwap) return failed();
+    detail.isError = false; // a refusal comes as the same screen, with the choices and the reason
+    if (detail.requestConfig.verb === "post") forget(detail.requestConfig.formData.get("screen"));
+    clearTimeout(retry);
+    wait = undefined;
+    trouble.textContent = "";
+  });
+  stage.addEventListener("htmx:afterSwap", () => {
+    const saved = stage.querySelector(".saved") ? "Saved. " : "";
+    document.getElementById("announcer").textContent = saved + stage.querySelector("h1").textContent;
+    arrive();
+  });
+  stage.addEventListener("htmx:sendError", failed);
+  stage.addEventListener("htmx:timeout", failed);
+  addEventListener("online", sendAgain);
+  addEventListener("DOMContentLoaded", () => setTimeout(arrive)); // after htmx has taken over the form
+})();

@@ -72,6 +72,7 @@ class Study(Owned):
     open_token = models.CharField(max_length=32, null=True, blank=True, unique=True)  # None: no open link
     id_parameter = models.CharField(
         max_length=60,
+        blank=True,  # the open link then asks for no id
         default="PROLIFIC_PID",
         validators=[RegexValidator(r"\A[\w.-]+\Z", "Use letters, digits, dots, hyphens and underscores only.")],
     )

@@ -327,6 +327,7 @@ class Migration(migrations.Migration):
                 (
                     "id_parameter",
                     models.CharField(
+                        blank=True,
                         default="PROLIFIC_PID",
                         max_length=60,
                         validators=[

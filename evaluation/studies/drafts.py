@@ -18,6 +18,7 @@ from evaluation.studies.protocol import (
     check_practice,
     questions_of,
 )
+from generation import imports
 from generation.models import Job, System
 
 # What may still change after launch: none of it alters what is rated or asked.
@@ -35,17 +36,26 @@ def draft_study(
     *,
     systems: Iterable[System] | None = None,
     criteria: Sequence[Question] = DEFAULT_CRITERIA,
+    add_reference: bool = False,
     **design: Any,
 ) -> Study:
     """`design` holds fields of Study. By default all the job's systems are rated on all its contexts."""
     study = Study(name=name, job=job, owner=owner, **{"guidelines": DEFAULT_GUIDELINES, **design})
+    systems = list(job.systems.all() if systems is None else systems)
+    if add_reference:
+        check_design(study, criteria)  # before the job is touched
+        systems.append(imports.add_reference(job))
     with transaction.atomic():
-        _save(study, list(job.systems.all() if systems is None else systems), criteria)
+        _save(study, systems, criteria)
     return study
 
 
-def revise(study: Study, **changes: Any) -> None:
+def revise(study: Study, *, add_reference: bool = False, **changes: Any) -> None:
     """Changes fields, `systems` or `criteria`. The instance is left as the database has it."""
+    if add_reference:
+        changes["systems"] = list(changes.get("systems", study.systems.all()))
+        if study.state == Study.State.DRAFT:
+            changes["systems"].append(imports.add_reference(study.job))
     with transaction.atomic():
         current = hold(study)
         if current.state != Study.State.DRAFT and (frozen := sorted(changes.keys() - set(RUNNING_FIELDS))):
@@ -65,6 +75,8 @@ def revise(study: Study, **changes: Any) -> None:
 
 def clone(study: Study, owner: User | None, name: str = "") -> Study:
     """A draft of the same design, without annotators, ratings or the panel's completion link."""
+    if owner and not Job.visible_to(owner).filter(pk=study.job_id).exists():
+        raise Refusal("This study is shared with you, but its job is not. Ask the owner to share the job too.")
     design = {field: getattr(study, field) for field in (*FROZEN_FIELDS, "lease", "quota", "id_parameter")}
     criteria = questions_of(list(study.criteria.all()))
     name = name or unused_name(study.name, owner)

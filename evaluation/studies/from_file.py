@@ -12,7 +12,7 @@ from evaluation.studies.drafts import check_design, draft_study
 from evaluation.studies.freezing import Frozen, describe_gaps
 from evaluation.studies.launch import launch
 from evaluation.studies.protocol import DEFAULT_CRITERIA
-from evaluation.studies.recruiting import check_invitations, invite
+from evaluation.studies.recruiting import annotators_needed, check_invitations
 from evaluation.studies.removal import remove_study
 from generation.deletion import purge
 from generation.imports import import_responses
@@ -32,20 +32,31 @@ def create_study(name: str, responses: ResponseSet, annotators: int, **design: A
         gap = describe_gaps(*missing[0], len({key for key, _ in missing}))
         raise Refusal(f"{gap} Add --drop-incomplete to leave such contexts out. Nothing was imported.")
     _clear_interrupted(name)
-    fields = {field: value for field, value in design.items() if field != "criteria"}
-    check_design(Study(name=name, **fields), design.get("criteria", DEFAULT_CRITERIA))
+    planned = Study(name=name, **{field: value for field, value in design.items() if field != "criteria"})
+    check_design(planned, design.get("criteria", DEFAULT_CRITERIA))
+    _check_workforce(planned, len(responses.contexts) - len({key for key, _ in missing}), annotators)
 
     job = import_responses(name, responses, None)
     try:
         study = draft_study(name, job, None, **design)
-        invited = invite(study, annotators)
-        return Created(study, launch(study, None), invited)
+        frozen = launch(study, None, annotators)
     except BaseException:
         with suppress(Error):  # with the database away, a draft stays, which the next try replaces
             for made in job.studies.all():
                 remove_study(made)
             purge(job)
         raise
+    return Created(study, frozen, list(study.annotators.order_by("number")))
+
+
+def _check_workforce(study: Study, contexts: int, annotators: int) -> None:
+    needed = annotators_needed(study.sample_size or contexts, study.ratings_per_response, study.quota)
+    if annotators < needed:
+        quota = f" with a quota of {study.quota}" if study.quota else ""
+        raise Refusal(
+            f"{study.ratings_per_response} ratings per response{quota} need at least {needed} annotators, "
+            f"not {annotators}: nobody rates a response twice."
+        )
 
 
 def _clear_interrupted(name: str) -> None:

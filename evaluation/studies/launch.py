@@ -19,13 +19,17 @@ from evaluation.models import Entry, Item, Reply, Study
 from evaluation.studies.batches import batches
 from evaluation.studies.freezing import Frozen, freeze
 from evaluation.studies.frozen import FrozenItem
+from evaluation.studies.recruiting import check_invitations, invite
 from evaluation.studies.removal import item_batches, remove_items
 from evaluation.studies.seats import add_seats, check_seat_count
 from generation import audit
 from generation.bulk import insert_rows
 
 
-def launch(study: Study, by: User | None) -> Frozen:
+def launch(study: Study, by: User | None, links: int = 0) -> Frozen:
+    """Also invites `links` annotators, at the moment when it opens."""
+    if links:
+        check_invitations(links)
     attempt = uuid4()
     if not Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(launch_attempt=attempt):
         raise Refusal(f"{study.name!r} has already been launched.")
@@ -47,6 +51,8 @@ def launch(study: Study, by: User | None) -> Frozen:
             state=Study.State.OPEN, launched_at=timezone.now(), levelled=frozen.levelled, launch_attempt=None
         )
         size = f"{len(frozen.rated)} contexts, {len(frozen.systems)} systems, {study.ratings_per_response} ratings each"
+        if links:
+            invite(study, links)
         audit.record(by, "launch", study, size)
     study.refresh_from_db()
     return frozen

@@ -1,6 +1,6 @@
 """What annotators are asked: criteria, guidelines and practice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from csrr_model.errors import Refusal
@@ -59,6 +59,14 @@ Do not judge capital letters or the spacing round punctuation. Go by your own re
 
 def questions_of(criteria: Sequence[Criterion]) -> list[Question]:
     return [{"name": c.name, "question": c.question, "labels": c.labels, "control": c.control} for c in criteria]
+
+
+def with_criteria_renamed(practice: Sequence[Practice], names: Mapping[str, str]) -> list[Practice]:
+    """Right scores follow their criterion to its new name, and go when it has none."""
+    return [
+        {**item, "expected": {names[old]: right for old, right in item["expected"].items() if old in names}}
+        for item in practice
+    ]
 
 
 def check_criteria(criteria: Sequence[Question]) -> None:

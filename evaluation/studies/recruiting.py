@@ -1,6 +1,8 @@
 """Who rates: personal links, the open link, and the identities behind pseudonyms."""
 
 from collections.abc import Sequence
+from math import ceil
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -41,6 +43,24 @@ def add_annotators(study: Study, identities: Sequence[str], from_open_link: bool
 # Spelled out, as `reverse` would import every view: too slow for a command.
 def link(annotator: Annotator) -> str:
     return f"{settings.SITE_URL}/r/{annotator.token}/"
+
+
+def links_are_local() -> bool:
+    return urlsplit(settings.SITE_URL).hostname in ("127.0.0.1", "localhost")
+
+
+def annotators_needed(contexts: int, ratings_per_response: int, quota: int | None) -> int:
+    """The fewest people who can fill every seat."""
+    return max(ratings_per_response, ceil(contexts * ratings_per_response / (quota or max(contexts, 1))))
+
+
+def shortage(study: Study, contexts: int) -> int:
+    """At least how many more links the study needs before it can finish."""
+    if study.open_token:
+        return 0
+    # A revoked link has filled seats if it was used, and will fill none otherwise.
+    people = study.annotators.filter(excluded_because="").exclude(revoked=True, started_at=None).count()
+    return max(0, annotators_needed(contexts, study.ratings_per_response, study.quota) - people)
 
 
 def open_link(study: Study) -> str | None:

@@ -2,15 +2,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from csrr_model.errors import Refusal
 from evaluation.models import Study
 from evaluation.studies.from_file import Created, create_study
-from evaluation.studies.recruiting import check_invitations, link
+from evaluation.studies.recruiting import link
 from generation.command import RejoinderCommand
 from generation.responses_file import read_responses
 
 DESIGN_OPTIONS = (
-    *("layout", "surface", "sample_size", "seed", "drop_incomplete"),
+    *("ratings_per_response", "layout", "surface", "sample_size", "seed", "drop_incomplete"),
     *("quota", "instructed_checks", "degraded_controls"),
 )
 
@@ -36,24 +35,29 @@ class Command(RejoinderCommand):
         add("--quota", type=int, metavar="N", help="the most contexts that one person rates")
         add("--instructed-checks", type=int, metavar="N", help="attention checks that each person meets")
         add("--degraded-controls", type=int, metavar="N", help="plainly bad responses that each person meets")
+        add("--design", type=Path, metavar="TOML", help="criteria, guidelines and the rest, from a study file")
         add("--encoding", default="utf-8", help="of the responses file (default: utf-8)")
         add("--json", action="store_true")
 
-    def handle(self, *, name: str, annotators: int, ratings_per_response: int | None, **options: Any) -> None:
-        check_invitations(annotators)
-        design = {option: options[option] for option in DESIGN_OPTIONS if options[option] is not None}
-        design["ratings_per_response"] = annotators if ratings_per_response is None else ratings_per_response
-        if design["ratings_per_response"] > annotators:
-            raise Refusal(
-                f"{design['ratings_per_response']} ratings per response need as many annotators, not {annotators}: "
-                "nobody rates a response twice."
-            )
+    def handle(self, *, name: str, annotators: int, **options: Any) -> None:
+        design = {"ratings_per_response": annotators, **_read_design(options["design"])}
+        design |= {option: options[option] for option in DESIGN_OPTIONS if options[option] is not None}
         responses = read_responses(options["responses"], encoding=options["encoding"])
         created = create_study(name, responses, annotators, **design)
         if options["json"]:
             self.write_json(_document(created))
         else:
             self.stdout.write(_report(created))
+
+
+def _read_design(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    from evaluation.studies.description import read_toml_file  # brings DRF
+
+    return {
+        key: value for key, value in read_toml_file(path).items() if key not in ("name", "job", "job_id", "systems")
+    }
 
 
 def _document(created: Created) -> dict[str, Any]:

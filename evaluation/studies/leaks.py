@@ -1,0 +1,103 @@
+"""The blinding check: what, in the text that annotators will see, could still give a system away."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from evaluation.studies.surface import Texts, differ
+
+LENGTH_RATIO = 1.75
+LENGTH_WORDS = 4
+
+_UNKNOWN = re.compile(r"<\s*(?:unk|oov)\s*>|\[unk\]|\b_*unk_*\b|\ufffd|⁇", re.I)
+_SELF = re.compile(
+    r"\b(?:as an ai|(?:language|ai) (?:model|assistant)"
+    r"|i(?:'m|’m| am) (?:just )?an? (?:ai|chatbot|bot|virtual assistant)"
+    r"|chatgpt|openai|anthropic|smollm\w*|hugging ?face|qwen\w*|deepseek|gpt-?\d\w*"
+    r"|(?:i(?:'m|’m| am)|my name is) (?:claude|gemini|gemma|llama|mistral))\b",
+    re.I,
+)
+_MARKUP = re.compile(
+    r"\*\*|```|^#+ |^(?:[-*•]|\d\.) |</?(?!unk|oov)[a-z_]+>|<\|\w+\|>|__\w+__|@@|^(?:assistant|user|bot|ai): ",
+    re.I | re.M,
+)
+_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
+_STYLES: dict[str, Callable[[str], object]] = {
+    "Line breaks": lambda text: "\n" in text.strip(),
+    "Emoji": _EMOJI.search,
+    "No closing punctuation": lambda text: text.rstrip()[-1:].isalnum(),
+    "Empty responses": lambda text: not text.strip(),
+}
+
+
+@dataclass(frozen=True)
+class Leak:
+    what: str
+    systems: dict[str, str]  # every system, in order -> how much of it
+    example: str = ""
+
+    @property
+    def amounts(self) -> list[str]:
+        return list(self.systems.values())
+
+
+def find_leaks(texts: Texts) -> list[Leak]:
+    found = [
+        _marked("Unknown-word marks", texts, lambda _, text: _UNKNOWN.search(text)),
+        _marked("A model naming itself", texts, lambda system, text: _SELF.search(text) or _names(text, system)),
+        _marked("Markup or special tokens", texts, lambda _, text: _MARKUP.search(text)),
+        _length(texts),
+        _repetition(texts),
+        *(_style(what, texts, has_it) for what, has_it in _STYLES.items()),
+    ]
+    return [leak for leak in found if leak] if len(texts) > 1 else []
+
+
+def named_in_wording(systems: Iterable[str], wording: Mapping[str, str]) -> list[Leak]:
+    """Names of systems in what the researcher wrote for annotators."""
+    named = {system: [part for part, text in wording.items() if _names(text, system)] for system in systems}
+    places = {system: ", ".join(parts) for system, parts in named.items()}
+    return [Leak("A system's name in your wording", places)] if any(places.values()) else []
+
+
+def shares(rates: Mapping[str, float]) -> dict[str, str]:
+    return {system: "<1%" if 0 < rate < 0.005 else f"{rate:.0%}" for system, rate in rates.items()}
+
+
+def _names(text: str, system: str) -> bool:
+    # One or two letters are more likely a word than a name.
+    if len(system) < 3 or system.lower() not in text.lower():
+        return False
+    return bool(re.search(rf"(?<!\w){re.escape(system)}(?!\w)", text, re.I))
+
+
+def _marked(what: str, texts: Texts, has_it: Callable[[str, str], object]) -> Leak | None:
+    """Marks so plain that a single one tells."""
+    marked = {system: [text for text in responses if has_it(system, text)] for system, responses in texts.items()}
+    rates = {system: len(marked[system]) / len(responses) for system, responses in texts.items()}
+    worst = max(rates, key=rates.__getitem__)
+    return Leak(what, shares(rates), marked[worst][0]) if marked[worst] else None
+
+
+def _style(what: str, texts: Texts, has_it: Callable[[str], object]) -> Leak | None:
+    marks = ([bool(has_it(text)) for text in responses] for responses in texts.values())
+    return _marked(what, texts, lambda _, text: has_it(text)) if differ(marks) else None
+
+
+def _length(texts: Texts) -> Leak | None:
+    words = {system: median(len(text.split()) for text in responses) for system, responses in texts.items()}
+    shortest, longest = min(words.values()), max(words.values())
+    if longest < max(LENGTH_RATIO * shortest, shortest + LENGTH_WORDS):
+        return None
+    return Leak("Length (median)", {system: f"{length:.0f} words" for system, length in words.items()})
+
+
+def _repetition(texts: Texts) -> Leak | None:
+    favourites = {system: Counter(responses).most_common(1)[0] for system, responses in texts.items()}
+    marks: list[Sequence[bool]] = [[text == favourites[system][0] for text in texts[system]] for system in texts]
+    if not differ(marks):
+        return None
+    rates = {system: times / len(texts[system]) for system, (_, times) in favourites.items()}
+    return Leak("The same response again and again", shares(rates), max(favourites.values(), key=lambda f: f[1])[0])

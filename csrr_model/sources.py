@@ -21,7 +21,7 @@ MAX_BYTES = 2_000 * MB
 MAX_LINE = 250 * MB
 MAX_TEXT = 100_000  # characters in one cell or turn
 HEAD_BYTES = 1 << 18
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 ENCODING_HELP = (
     'Save it as UTF-8 (in Excel, "CSV UTF-8") or give its encoding: on the command line, '
@@ -97,8 +97,9 @@ def text_fault(text: str) -> str | None:
     if len(text) > MAX_TEXT:
         return f"a text is longer than the limit of {MAX_TEXT:,} characters."
     if "\0" in text:
-        return f"there is a NUL character, which is not text. Is the file UTF-16? {ENCODING_HELP}"
-    if not text.isascii() and (found := UNSTORABLE.search(text)):
+        advice = f"Is the file UTF-16? {ENCODING_HELP}" if text.count("\0") > len(text) / 3 else "Remove it."
+        return f"there is a NUL character, which is not text. {advice}"
+    if not text.isascii() and (found := SURROGATE.search(text)):
         return f"{found[0]!a} is half of a character, probably a cut emoji. Remove it."
     return None
 

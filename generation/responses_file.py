@@ -116,5 +116,5 @@ def read_lines(path: Path | str, *, name: str | None = None, encoding: str = "ut
             if number > MAX_RESPONSES:
                 raise BadFile(f"{source.name} has more than {MAX_RESPONSES:,} lines, the limit.")
             source.check_text(line, number)
-            lines.append(line.removesuffix("\n"))
+            lines.append(line.rstrip())
     return lines

@@ -10,12 +10,14 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from csrr_model.config import IMPORTANCE_SAMPLES
 from csrr_model.corpora import Dialogue
 from csrr_model.errors import Refusal
 from csrr_model.manifest import read_manifest
 from generation.bulk import paced
-from generation.metrics.catalog import Row, Table, Value, no_value
+from generation.metrics.catalog import NO_REFERENCE, Row, Table, Value, no_value
 from generation.models import Job, Response, System
+from generation.systems import weights_of
 
 if TYPE_CHECKING:
     from generation.metrics.table import Answers
@@ -133,15 +135,17 @@ def _perplexity(job: Job, system: System) -> Value:
     contexts = job.contexts.order_by("pk").values_list("key", "turns", "reference")
     dialogues = [Dialogue(key, (*turns, reference)) for key, turns, reference in contexts if reference]
     if not dialogues:
-        return no_value("Needs a reference: the true next turn of each context.")
+        return no_value(NO_REFERENCE)
     try:
-        manifest = read_manifest(system.folder)
+        manifest, weights = read_manifest(system.folder), weights_of(system)
+        if job.weights.get(str(system.pk), weights) != weights:
+            return no_value("The checkpoint has changed since it gave these responses.")
 
-        from csrr_model.responder import IMPORTANCE_SAMPLES, Responder
+        from csrr_model.responder import Responder
 
         perplexity = Responder.load(system.folder).perplexity(dialogues)
     except Refusal:
-        return no_value("The checkpoint could not be read when this job was scored.")
+        return no_value("The checkpoint could not be read, or was trained on some of these dialogues.")
     exact = manifest.model == "hred"
     signature = (
         f"perplexity|n:{len(dialogues)}|tok:{manifest.tokenizer}|vocabulary:{manifest.vocabulary_size}"

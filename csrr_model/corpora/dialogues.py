@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import NamedTuple
+from unicodedata import normalize
 
 from csrr_model.errors import BadFile
 
@@ -75,7 +76,7 @@ class Talk:
 
 def fingerprint(turns: Iterable[str]) -> int:
     """63 bits that stand for these turns, whatever their case and spacing."""
-    text = "\n".join("".join(turn.split()) for turn in turns).casefold()
+    text = normalize("NFC", "\n".join("".join(turn.split()) for turn in turns)).casefold()
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
 
 

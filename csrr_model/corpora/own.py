@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
+from math import isfinite
 from typing import Any
 
 from csrr_model.corpora.dialogues import MAX_TURNS, SPLIT_NAMES, Found, Talk
@@ -62,6 +64,8 @@ def _layout(source: Source, has: Callable[[list[str]], bool]) -> tuple[tuple[str
     if "text" in columns and "id" not in columns and "turns" in columns:
         columns["id"] = columns.pop("turns")  # beside the text, a column "dialogue" says which one
     layout = next((roles for roles in LAYOUTS if columns.keys() >= set(roles)), None)
+    if not source.head_bytes.strip():
+        raise NoDialogues(f"{source.name} is empty.")
     if layout is None:
         raise NoDialogues(f"{source.name} is not a corpus in a known form. {SHAPES}")
     if "context" in layout and "system" in columns and has(["contextid", "response"]):
@@ -130,7 +134,14 @@ class _Record:
         return SPLIT_NAMES.get(name)
 
     def order(self) -> float:
-        try:
-            return float(self.text("order").replace(",", "."))
-        except ValueError:
-            raise BadFile(f"{self.where}: the turn must be a number, not {self.text('order')[:40]!r}.") from None
+        number = read_number(self.text("order"))
+        if number is None:
+            raise BadFile(f"{self.where}: the turn must be a number, not {self.text('order')[:40]!r}.")
+        return number
+
+
+def read_number(cell: str) -> float | None:
+    with suppress(ValueError):
+        if isfinite(number := float(cell.replace(",", "."))):
+            return number
+    return None

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from csrr_model.corpora.dialogues import Found, Talk
+from csrr_model.corpora.own import read_number
 from csrr_model.sources import Source, text_fault
 from csrr_model.tables import Grid
 from csrr_model.turns import unmarked
@@ -36,10 +37,10 @@ def read_v2(grid: Grid, stem: str) -> Iterator[Found]:
     columns = V2_TRAIN if grid.has(V2_TRAIN) else V2_HELD_OUT
     rows = (row for batch in grid.batches(columns) for row in batch.rows())
     for number, (line, cells) in enumerate(rows, 1):
-        label = cells.get("Label", "1").strip()
-        if not re.fullmatch(r"[01](?:[.,]0*)?", label):
-            raise grid.source.refusal(line, f"the label must be 0 or 1, not {label[:40]!r}.")
-        if label[0] == "0":
+        label = read_number(cells.get("Label", "1"))
+        if label not in (0, 1):
+            raise grid.source.refusal(line, f"the label must be 0 or 1, not {cells['Label'][:40]!r}.")
+        if label == 0:
             yield Found("", [], flaw="a false response (label 0)")
         else:
             turns = f"{cells['Context']} {cells[columns[1]]}".split("__eot__")

@@ -19,6 +19,7 @@ PAPER = (*EMBEDDING, "dist-1", "dist-2")
 HIGHER_IS_BETTER: dict[str, bool | None] = {**dict.fromkeys(LABELS, True), "length": None, "perplexity": False}
 VARIANTS = ("standard", "vhcr")
 VOCABULARY_SIZE = 20_000
+NO_REFERENCE = "Needs a reference: the true next turn of each context."
 NO_VECTORS = "Needs word vectors: run `rejoinder import_vectors google-news`, or give it a word2vec or GloVe file."
 
 Role = Literal["system", "reference", "floor"]

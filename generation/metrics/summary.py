@@ -9,7 +9,7 @@ import numpy as np
 
 from csrr_model.text import TOKENIZER
 from generation.metrics import overlap
-from generation.metrics.catalog import EMBEDDING, LABELS, NO_VECTORS, VOCABULARY_SIZE, Value, no_value
+from generation.metrics.catalog import EMBEDDING, LABELS, NO_REFERENCE, NO_VECTORS, VOCABULARY_SIZE, Value, no_value
 from generation.metrics.diversity import Tokens, distinct, expectation_adjusted_distinct
 from generation.metrics.intervals import MIN_ITEMS, Interval, bootstrap_interval, mean_interval
 from generation.metrics.items import Item
@@ -46,7 +46,7 @@ def summarise(
         if is_reference:
             values[metric] = no_value("This system is the reference.")
         elif not compared:
-            values[metric] = no_value("Needs a reference: the true next turn of each context.")
+            values[metric] = no_value(NO_REFERENCE)
         elif metric in EMBEDDING:
             values[metric] = _embedding(metric, compared, settings)
         else:

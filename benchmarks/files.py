@@ -1,0 +1,125 @@
+"""Time and peak memory of the file readers and the metrics, on generated files.
+
+python -m benchmarks.files [CASE ...]
+"""
+
+import argparse
+import csv
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+RATING_COLUMNS = ["context_id", "system", "annotator", "criterion", "score"]
+READ_CORPUS = (
+    "import sys; from csrr_model.corpora import read_corpus; corpus = read_corpus(sys.argv[1]);"
+    "print({split: len(dialogues) for split, dialogues in corpus.splits.items()})"
+)
+READ_RATINGS = (
+    "import sys; from csrr_model.tables import read_batches;"
+    f"print(sum(len(batch.lines) for batch in read_batches(sys.argv[1], {RATING_COLUMNS})), 'rows')"
+)
+WORDS = [f"w{number}" for number in range(20_000)]
+
+
+def sentences(words: int) -> Iterator[str]:
+    """Endless text with Zipf's word frequencies and varied lengths."""
+    draw = random.Random(0)
+    pool = draw.choices(WORDS, [1 / rank for rank in range(1, len(WORDS) + 1)], k=1_000_000)
+    while True:
+        start = draw.randrange(len(pool) - 2 * words)
+        yield " ".join(pool[start : start + draw.randint(1, 2 * words - 1)])
+
+
+def write_ubuntu(folder: Path) -> Path:
+    """The paper's split sizes in Serban's form, with 3 to 13 turns of 17 words on average."""
+    corpus, turns = folder / "ubuntu", sentences(17)
+    corpus.mkdir()
+    for split, size in {"training": 898_142, "valid": 19_560, "test": 18_920}.items():
+        with (corpus / f"raw_{split}_text.txt").open("w") as file:
+            for number in range(size):
+                file.write(" __eou__ __eot__ ".join(next(turns) for _ in range(3 + number % 11)) + " __eou__\n")
+    return corpus
+
+
+def write_ratings(path: Path) -> Path:
+    rows = ([f"c{n // 100}", f"s{n % 4}", f"a{n % 77}", "Fluency", n % 5 + 1] for n in range(1_000_000))
+    with path.open("w", newline="") as file:
+        if path.suffix == ".csv":
+            csv.writer(file).writerows([RATING_COLUMNS])
+            csv.writer(file).writerows(rows)
+        else:
+            file.writelines(json.dumps(dict(zip(RATING_COLUMNS, row, strict=True))) + "\n" for row in rows)
+    return path
+
+
+def write_responses(folder: Path, contexts: int) -> Path:
+    path, texts = folder / "responses.csv", sentences(11)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["context_id", "context", "system", "response", "reference"])
+        for key in range(contexts):
+            context, reference = next(texts), next(texts)
+            writer.writerows([key, context, system, next(texts), reference] for system in "abcd")
+    return path
+
+
+def write_vectors(folder: Path, count: int) -> Path:
+    """As in Google News, three words in four have a capital."""
+    path = folder / "vectors.bin"
+    vectors = [row.tobytes() for row in np.random.default_rng(0).standard_normal((len(WORDS), 300), np.float32)]
+    with path.open("wb") as file:
+        file.write(b"%d 300\n" % count)
+        for number in range(count):
+            letter = b"w" if number < len(WORDS) or number % 4 == 0 else b"W"
+            file.write(b"%b%d %b\n" % (letter, number, vectors[number % len(WORDS)]))
+    return path
+
+
+def score(folder: Path, contexts: int, vectors: int) -> list[str | Path]:
+    return ["manage.py", "score", write_responses(folder, contexts), "--vectors", write_vectors(folder, vectors)]
+
+
+CASES: dict[str, Callable[[Path], list[str | Path]]] = {
+    "ubuntu": lambda folder: ["-c", READ_CORPUS, write_ubuntu(folder)],
+    "ubuntu-import": lambda folder: ["manage.py", "import_corpus", "ubuntu", write_ubuntu(folder), "--json"],
+    "ratings-csv": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.csv")],
+    "ratings-jsonl": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.jsonl")],
+    "score-small": lambda folder: score(folder, 100, len(WORDS)),
+    "score-large": lambda folder: score(folder, 4_501, len(WORDS)),
+    "score-3m-vectors": lambda folder: score(folder, 100, 3_000_000),
+    "import-3m-vectors": lambda folder: ["manage.py", "import_vectors", write_vectors(folder, 3_000_000)],
+}
+
+
+def measure(case: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, *CASES[case](Path(folder))]
+        environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        began = time.perf_counter()
+        process = subprocess.Popen(command, env=environment | {"REJOINDER_HOME": folder}, stdout=subprocess.PIPE)
+        output = process.stdout.read().decode() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+    if status:
+        sys.exit(f"{case} failed.")
+    print(
+        f"{case:18} {seconds:6.1f} s {usage.ru_maxrss * 1024 / 1e6:6.0f} MB  {output.splitlines()[0][:100]}", flush=True
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)} (default: all)")
+    cases = parser.parse_args().cases or list(CASES)
+    if unknown := set(cases) - set(CASES):
+        parser.error(f"no such case: {', '.join(unknown)}")
+    for name in cases:
+        measure(name)

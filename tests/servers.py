@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.sites import free_port, wait_for
+from tests.sites import execute_on_postgres, free_port, wait_for
 
 
 def postgres_programs():
@@ -35,6 +35,9 @@ class Postgres:
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
         self._run("pg_ctl", "start", "--log", self.folder / "log", "--options", options)
+
+    def execute(self, *statements):
+        execute_on_postgres(self.url, *statements)
 
     def crash(self):
         self._run("pg_ctl", "stop", "--mode=immediate", check=False)

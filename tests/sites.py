@@ -13,6 +13,8 @@ import uuid
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psycopg2
+
 ROOT = Path(__file__).parent.parent
 PASSWORD = "a long test phrase"
 
@@ -31,21 +33,24 @@ def wait_for(condition, seconds=120):
     return value
 
 
-def new_postgres_database(server_url):
-    import psycopg2
-
-    name = f"site_{uuid.uuid4().hex}"
-    with contextlib.closing(psycopg2.connect(server_url)) as connection:
+def execute_on_postgres(url, *statements):
+    with contextlib.closing(psycopg2.connect(url)) as connection:
         connection.autocommit = True
-        connection.cursor().execute(f"CREATE DATABASE {name}")
+        for statement in statements:
+            connection.cursor().execute(statement)
+
+
+def new_postgres_database(server_url):
+    name = f"site_{uuid.uuid4().hex}"
+    execute_on_postgres(server_url, f"CREATE DATABASE {name}")
     return urlsplit(server_url)._replace(path=name).geturl()
 
 
 class Site:
     """Uses PostgreSQL and Redis when TEST_DATABASE_URL and TEST_BROKER_URL name servers, and SQLite otherwise."""
 
-    def __init__(self, home, **environment):
-        self.home, self.port = Path(home), free_port()
+    def __init__(self, home, program=(sys.executable, ROOT / "manage.py"), **environment):
+        self.home, self.port, self.program = Path(home), free_port(), program
         self.url = f"http://127.0.0.1:{self.port}"
         self.home.mkdir(parents=True, exist_ok=True)
         self.log = self.home.with_suffix(".log")
@@ -58,14 +63,19 @@ class Site:
             self.env["CELERY_BROKER_URL"] = f"{broker}/{int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0')[2:])}"
         self.env |= environment
 
-    def _command_line(self, arguments):
-        return [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+    def start(self, *arguments, **streams):
+        command = [*self.program, *map(str, arguments)]
+        process = subprocess.Popen(command, env=self.env, text=True, start_new_session=True, **streams)
+        self.processes.append(process)
+        return process
 
     def run(self, *arguments, check=True):
         """`rejoinder ARGUMENTS`, to its end."""
-        done = subprocess.run(self._command_line(arguments), env=self.env, capture_output=True, text=True)
-        assert not check or done.returncode == 0, done.stderr
-        return done
+        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        stdout, stderr = process.communicate()
+        self.processes.remove(process)
+        assert not check or process.returncode == 0, stderr
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
@@ -79,11 +89,20 @@ class Site:
 
     def spawn(self, *arguments):
         with self.log.open("a") as log:
-            process = subprocess.Popen(
-                self._command_line(arguments), env=self.env, stdout=log, stderr=log, start_new_session=True
-            )
-        self.processes.append(process)
-        return process
+            return self.start(*arguments, stdout=log, stderr=log)
+
+    def responses_file(self, contexts):
+        rows = (
+            f"c{n},Where is box {n}?,system {s},Reply {s} about box {n}.\n" for n in range(contexts) for s in (1, 2)
+        )
+        path = self.home.with_suffix(".csv")
+        path.write_text("context_id,context,system,response\n" + "".join(rows))
+        return path
+
+    def study(self, contexts=5, annotators=1):
+        """Launches "pilot", in which everybody rates two systems' responses to every context."""
+        file = self.responses_file(contexts)
+        return self.json("create_study", "pilot", "--responses", file, "--annotators", annotators)
 
     def healthy(self):
         try:
@@ -94,7 +113,7 @@ class Site:
     def serve(self, *options):
         """Starts `rejoinder serve`; pass "--no-worker" unless the test generates."""
         process = self.spawn("serve", "--port", self.port, *options)
-        wait_for(lambda: process.poll() is not None or self.healthy())
+        wait_for(lambda: process.poll() is not None or self.healthy(), seconds=300)
         assert process.poll() is None, self.log.read_text()
         return process
 
@@ -104,7 +123,7 @@ class Site:
         for field in page.locator("input[type=password]").all():
             field.fill(PASSWORD)
         page.get_by_role("button", name="Save and sign in").click()
-        page.wait_for_url(f"{self.url}/")
+        page.wait_for_url(lambda url: urlsplit(url).path == "/")
 
     def kill(self, process):
         """kill -9, with its children."""

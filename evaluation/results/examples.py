@@ -35,6 +35,7 @@ class Example:
     reference: str | None
     measure: float | None  # what the list is sorted by
     answers: list[Answer]
+    simulated: bool
 
 
 def ordered_contexts(
@@ -89,7 +90,7 @@ def examples(results: Results, chosen: Sequence[tuple[str, float | None]]) -> li
         given = {criterion: sorted(scores[key, system, criterion]) for criterion in results.points}
         scored = [Scored(name, sum(values) / len(values) if values else None, values) for name, values in given.items()]
         answers[key].append(Answer(system, response, shown, scored))
-    return [Example(key, *contexts[key], measure, answers[key]) for key, measure in chosen]
+    return [Example(key, *contexts[key], measure, answers[key], results.study.simulated) for key, measure in chosen]
 
 
 def _scores(ratings: Ratings, keys: set[str]) -> dict[tuple[str, str, str], list[int]]:

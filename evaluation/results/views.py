@@ -11,14 +11,14 @@ from django.views.decorators.http import require_safe
 
 from evaluation.models import Study
 from evaluation.results.exports import FIGURES, Export, export
+from evaluation.results.serializers import SORTS
 from generation.access import signed_in
 from generation.metrics.catalog import LABELS
 
 EXAMPLES_A_PAGE = 10
-SORTS = {"gap": "Largest gap", "disagreement": "Most disagreement", "order": "Order of the study"}
 
 
-def _study(request: HttpRequest, pk: int) -> Study:
+def visible_study(request: HttpRequest, pk: int) -> Study:
     return get_object_or_404(Study.visible_to(signed_in(request)).select_related("job"), pk=pk)
 
 
@@ -33,7 +33,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     from evaluation.stats.table import LEGEND, build_table
     from evaluation.stats.verdict import explanation, leads
 
-    results = Results(_study(request, pk), over_sample=request.GET.get("scope") == "sample")
+    results = Results(visible_study(request, pk), over_sample=request.GET.get("scope") == "sample")
     report, table, metrics = results.report, build_table(results.report), plottable_metrics(results)
     metric = request.GET["metric"] if request.GET.get("metric") in metrics else next(iter(metrics), "")
     automatic = table.paper + table.further
@@ -64,7 +64,7 @@ def browse_examples(request: HttpRequest, pk: int) -> HttpResponse:
     from evaluation.results.examples import examples, ordered_contexts
     from evaluation.results.summary import Results
 
-    results = Results(_study(request, pk))
+    results = Results(visible_study(request, pk))
     choice = {name: request.GET.get(name, "") for name in ("criterion", "a", "b")}
     choice["sort"] = request.GET["sort"] if request.GET.get("sort") in SORTS else "gap"
     page = Paginator(ordered_contexts(results, **choice), EXAMPLES_A_PAGE).get_page(request.GET.get("page"))
@@ -83,7 +83,7 @@ def browse_examples(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, what: str, format: str) -> StreamingHttpResponse:
     options = {name: request.GET[name] for name in ("scope", "metric") if name in request.GET}
-    return attachment(export(_study(request, pk), what, format, signed_in(request), **options))
+    return attachment(export(visible_study(request, pk), what, format, signed_in(request), **options))
 
 
 def attachment(file: Export) -> StreamingHttpResponse:

@@ -13,6 +13,7 @@ from evaluation.stats.ratings import Floats, Ints, Ratings, group
 
 CONFIDENCE = 0.95
 FEW_ANNOTATORS = 5
+ONE_ANNOTATOR = "It rests on one annotator, so it holds for that person and may not for others."
 ROUNDING = 1e-11  # relative to the largest score; smaller differences are floating-point noise
 
 
@@ -94,8 +95,7 @@ class Panel:
             variances = (over_contexts, over_annotators, over_cells)
             test, note = self._two_way(value, variances, (contexts, annotators, len(cells))), ""
         else:
-            test = paired
-            note = "It rests on one annotator, so it holds for that person and may not for others."
+            test, note = paired, ONE_ANNOTATOR
         if test is None:
             return Estimate(value, contexts, annotators, note="It never varies, so there is no interval and no test.")
         few = annotators <= FEW_ANNOTATORS or bool(note)

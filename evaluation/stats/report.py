@@ -5,7 +5,7 @@ from typing import Any
 
 from evaluation.stats.analysis import Analysis, analyse
 from evaluation.stats.correlation import Correlation
-from evaluation.stats.jackknife import FEW_ANNOTATORS
+from evaluation.stats.jackknife import FEW_ANNOTATORS, ONE_ANNOTATOR
 from evaluation.stats.ratings_file import RatingsFile
 from evaluation.stats.verdict import headline
 from evaluation.stats.wording import counted
@@ -39,7 +39,12 @@ class Report:
         annotators = self.analysis.counts.annotators
         if annotators == 1:
             warnings.append("One annotator gave every score: intervals and tests hold for that person only.")
-        elif 1 < annotators <= FEW_ANNOTATORS:
+        elif any(pair.note == ONE_ANNOTATOR for pair in self.analysis.pairs):
+            warnings.append(
+                "Some comparisons rest on one annotator's scores, so their tests cannot tell a better system from a "
+                "milder annotator. The notes under the pairs say which."
+            )
+        if 1 < annotators <= FEW_ANNOTATORS:
             warnings.append(
                 f"With {annotators} annotators, intervals that allow for other people's tastes can be very wide. "
                 "The tests for these annotators alone are given with the pairs."

@@ -53,8 +53,10 @@ def headline(comparison: Comparison, references: Collection[str]) -> str:
         sentence = "No system is clearly ahead of all the others on any criterion."
     else:
         wins = "; ".join(f"{system} is rated best on {listed(criteria)}" for system, criteria in won.items())
-        weakest = max(pair.p_holm or 0 for lead in found.values() if lead.clear for pair in lead.rivals.values())
-        sentence = f"{wins} ({p_value(weakest, 'adjusted p')} in the closest comparison)."
+        decisive = [pair for lead in found.values() if lead.clear for pair in lead.rivals.values()]
+        closest = p_value(max(pair.p_holm or 0 for pair in decisive), "adjusted p")
+        narrow = ", on the word of one annotator" if any(pair.note for pair in decisive) else ""
+        sentence = f"{wins}{narrow} ({closest}{' in the closest comparison' if len(decisive) > 1 else ''})."
         if undecided := [criterion for criterion, lead in found.items() if not lead.clear]:
             sentence += f" On {listed(undecided)}, no system is clearly ahead of all the others."
     compared = {name for pair in pairs for name in (pair.a, pair.b)}

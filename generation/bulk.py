@@ -16,7 +16,7 @@ def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable
     head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, fields))}) VALUES "
     slots = f"({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
-        for batch in _paced_batches(rows):
+        for batch in paced(rows):
             cursor.execute(f"{head}{', '.join([slots] * len(batch))} ON CONFLICT DO NOTHING", [*chain(*batch)])
 
 
@@ -24,13 +24,14 @@ def delete_rows(rows: models.QuerySet[Any]) -> None:
     """Nothing cascades: the database refuses to delete a row that another still points to."""
     table = connection.ops.quote_name(rows.model._meta.db_table)
     with connection.cursor() as cursor:
-        for batch in _paced_batches(list(rows.values_list("pk", flat=True))):
+        for batch in paced(list(rows.values_list("pk", flat=True))):
             cursor.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(['%s'] * len(batch))})", batch)
 
 
-def _paced_batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+def paced(rows: Iterable[Any], rows_each: int = 1) -> Iterator[list[Any]]:
+    """Batches to write one after another. `rows_each` is what one item costs, in plain inserted rows."""
     rows, took = iter(rows), 0.0
-    while batch := list(islice(rows, BATCH)):
+    while batch := list(islice(rows, BATCH // rows_each)):
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(took)  # SQLite's waiting writers poll for the lock, so they need gaps to find it free
         started = time.monotonic()

@@ -128,6 +128,7 @@ class Response(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "system", "context"], name="one_response_per_context")]
+        indexes = [models.Index(fields=["job", "system"], condition=~models.Q(error=""), name="failed_responses")]
 
 
 class Queue(models.TextChoices):

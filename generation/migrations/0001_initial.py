@@ -356,4 +356,10 @@ class Migration(migrations.Migration):
             model_name="response",
             constraint=models.UniqueConstraint(fields=("job", "system", "context"), name="one_response_per_context"),
         ),
+        migrations.AddIndex(
+            model_name="response",
+            index=models.Index(
+                condition=models.Q(("error", ""), _negated=True), fields=["job", "system"], name="failed_responses"
+            ),
+        ),
     ]

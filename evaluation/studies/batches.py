@@ -1,23 +1,20 @@
 """Work on a whole study, cut into transactions that annotators never wait long for."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import TypeVar
 
-from django.db import connection
+from generation.bulk import BATCH, paced
 
 T = TypeVar("T")
-ROWS_PER_TRANSACTION = 4000
-BURST_SECONDS = 0.25
+
+# Told after each batch how many things are done, and of how many. A command sets it to show progress.
+watcher: ContextVar[Callable[[int, int], None]] = ContextVar("watcher", default=lambda done, total: None)
 
 
-def batches(things: Sequence[T], rows_each: int = 1) -> Iterator[Sequence[T]]:
-    """After a first burst, rests as long as each batch took: SQLite's writers get the lock only by finding it free."""
-    size = max(1, ROWS_PER_TRANSACTION // rows_each)
-    began = time.monotonic()
-    for start in range(0, len(things), size):
-        batch_began = time.monotonic()
-        yield things[start : start + size]
-        now = time.monotonic()
-        if connection.vendor == "sqlite" and now - began > BURST_SECONDS and not connection.in_atomic_block:
-            time.sleep(now - batch_began)
+def batches(things: Sequence[T], rows_each: int) -> Iterator[Sequence[T]]:
+    done = 0
+    for batch in paced(things, min(rows_each, BATCH)):
+        yield batch
+        done += len(batch)
+        watcher.get()(done, len(things))

@@ -54,10 +54,20 @@ class PracticeSerializer(Strict):
     feedback = s.CharField()
 
 
-class DesignSerializer(Strict):
-    """Types only: `drafts` decides which values are allowed."""
+class SystemNames(s.ListField):
+    child = s.CharField()
 
+    def to_representation(self, systems: Any) -> list[str]:
+        return [system.name for system in sorted(systems.all(), key=lambda system: system.pk)]
+
+
+class DesignSerializer(Strict):
+    """A study's settings. One that is left out keeps its value, or in a new study its default."""
+
+    # Types only: `drafts` decides which values are allowed.
     name = s.CharField(required=False)
+    systems = SystemNames(required=False, help_text="Names of the job's systems; by default all of them.")
+    add_reference = s.BooleanField(required=False, write_only=True, help_text="Rate the human reference too.")
     sample_size = s.IntegerField(required=False, allow_null=True, help_text="Null: every context of the job.")
     drop_incomplete = s.BooleanField(required=False, help_text="Leave out contexts that some system did not answer.")
     seed = s.IntegerField(required=False)
@@ -68,7 +78,7 @@ class DesignSerializer(Strict):
     quota = s.IntegerField(required=False, allow_null=True, help_text="The most contexts that one person rates.")
     instructed_checks = s.IntegerField(required=False)
     degraded_controls = s.IntegerField(required=False)
-    id_parameter = s.CharField(required=False)
+    id_parameter = s.CharField(required=False, allow_blank=True)
     completion_url = s.CharField(required=False, allow_blank=True)
     guidelines = s.CharField(required=False, allow_blank=True)
     consent = s.CharField(required=False, allow_blank=True)
@@ -79,14 +89,18 @@ class DesignSerializer(Strict):
 class FileSerializer(DesignSerializer):
     job = s.CharField(required=False)
     job_id = s.IntegerField(required=False)  # tells apart jobs of one name
-    systems = s.ListField(child=s.CharField(), required=False)
 
 
 def to_toml(study: Study) -> str:
-    design = {key: value for key, value in DesignSerializer(study).data.items() if value not in (None, "", [])}
-    systems = list(study.systems.order_by("pk").values_list("name", flat=True))
-    source = {"name": study.name, "job": study.job.name, "job_id": study.job_id, "systems": systems}
-    return tomli_w.dumps({**source, **design, "guidelines": study.guidelines}, multiline_strings=True)
+    design = {key: value for key, value in DesignSerializer(study).data.items() if value is not None}
+    if not study.practice:
+        del design["practice"]  # after `practice = []`, TOML would not let anyone add a [[practice]]
+    # On another site the job may not have the reference yet.
+    if reference := study.systems.filter(kind=System.Kind.REFERENCE).first():
+        design["systems"].remove(reference.name)
+        design = {"systems": design["systems"], "add_reference": True, **design}
+    source = {"name": study.name, "job": study.job.name, "job_id": study.job_id}
+    return tomli_w.dumps(source | design, multiline_strings=True)
 
 
 def read_toml(content: bytes, file_name: str) -> dict[str, Any]:
@@ -112,22 +126,24 @@ def draft_from(design: dict[str, Any], owner: User | None, jobs: QuerySet[Job], 
 
     A name that is taken gets a number, as the file often comes from a study that is still here.
     """
-    design = dict(design)
-    job_name, job_id = design.pop("job", None), design.pop("job_id", None)
     if job is None:
-        if job_name is None:
+        if "job" not in design:
             raise Refusal('The study file names no job. Add a line such as job = "my job".')
-        job = jobs.filter(pk=job_id, name=job_name).first() or find(jobs, job_name)
+        job = jobs.filter(pk=design.get("job_id"), name=design["job"]).first() or find(jobs, design["job"])
+    settings = settings_for(job, design)
+    return draft_study(unused_name(settings.pop("name", job.name), owner), job, owner, **settings)
+
+
+def settings_for(job: Job, design: dict[str, Any]) -> dict[str, Any]:
+    """A design as `drafts` takes it: with the job's systems in place of their names."""
+    settings = {key: value for key, value in design.items() if key not in ("job", "job_id")}
     if "systems" in design:
-        design["systems"] = systems_named(job, design["systems"])
-    return draft_study(unused_name(design.pop("name", job.name), owner), job, owner, **design)
-
-
-def systems_named(job: Job, names: list[str]) -> list[System]:
-    systems = {system.name: system for system in job.systems.all()}
-    if unknown := [name for name in names if name not in systems]:
-        raise Refusal(f"The job {job.name!r} has no system {unknown[0]!r}. It has {', '.join(map(repr, systems))}.")
-    return [systems[name] for name in names]
+        systems = {system.name: system for system in job.systems.order_by("pk")}
+        if unknown := [name for name in design["systems"] if name not in systems]:
+            known = ", ".join(map(repr, systems))
+            raise Refusal(f"The job {job.name!r} has no system {unknown[0]!r}. It has {known}.")
+        settings["systems"] = [systems[name] for name in design["systems"]]
+    return settings
 
 
 def _first_error(errors: Any) -> str:

@@ -1,6 +1,6 @@
 """A study's own files. Links and payment hold identities, and so stay apart from the exports of ratings."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.http import HttpResponse
@@ -10,7 +10,7 @@ from django.utils.text import slugify
 from evaluation.models import Study
 from evaluation.studies.description import to_toml
 from evaluation.studies.monitor import standings
-from evaluation.studies.recruiting import link
+from evaluation.studies.recruiting import link, personal_links
 from generation import audit
 from generation.sheets import MEDIA_TYPES, as_csv
 
@@ -20,17 +20,30 @@ PAYMENT_COLUMNS = (
 )
 
 
-def study_file(study: Study) -> HttpResponse:
-    return _attachment(study, ".toml", "application/toml; charset=utf-8", to_toml(study))
+@dataclass(frozen=True)
+class Download:
+    study: Study
+    ending: str
+    content: bytes
+    media_type: str = MEDIA_TYPES["csv"]
+
+    def response(self) -> HttpResponse:
+        disposition = content_disposition_header(True, (slugify(self.study.name) or "study") + self.ending)
+        headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
+        return HttpResponse(self.content, content_type=self.media_type, headers=headers)
 
 
-def links(study: Study) -> HttpResponse:
-    annotators = study.annotators.filter(revoked=False, from_open_link=False).order_by("number")
+def study_file(study: Study) -> Download:
+    return Download(study, ".toml", to_toml(study).encode(), "application/toml; charset=utf-8")
+
+
+def links(study: Study) -> Download:
+    annotators = personal_links(study).filter(revoked=False)
     rows = [(annotator.pseudonym, annotator.identity, link(annotator)) for annotator in annotators]
-    return _attachment(study, "-links.csv", MEDIA_TYPES["csv"], as_csv(("annotator", "identity", "link"), rows))
+    return Download(study, "-links.csv", b"".join(as_csv(("annotator", "identity", "link"), rows)))
 
 
-def payment(study: Study, by: User | None) -> HttpResponse:
+def payment(study: Study, by: User | None) -> Download:
     """All the work of everyone who began, counted or not. Of the checks, only instructed ones may bear on payment."""
     audit.record(by, "export", study, "payment list")
     rows = [
@@ -43,10 +56,4 @@ def payment(study: Study, by: User | None) -> HttpResponse:
         for person in standings(study)
         if person.has_begun
     ]
-    return _attachment(study, "-payment.csv", MEDIA_TYPES["csv"], as_csv(PAYMENT_COLUMNS, rows))
-
-
-def _attachment(study: Study, ending: str, media_type: str, content: str | Iterable[bytes]) -> HttpResponse:
-    disposition = content_disposition_header(True, (slugify(study.name) or "study") + ending)
-    headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
-    return HttpResponse(content, content_type=media_type, headers=headers)
+    return Download(study, "-payment.csv", b"".join(as_csv(PAYMENT_COLUMNS, rows)))

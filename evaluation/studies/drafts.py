@@ -1,6 +1,6 @@
 """Making a study and changing its design, until launch freezes it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -20,6 +20,8 @@ from evaluation.studies.protocol import (
 )
 from generation import imports
 from generation.models import Job, System
+from generation.names import checked_name
+from generation.systems import floor
 
 # What may still change after launch: none of it alters what is rated or asked.
 RUNNING_FIELDS = ("name", "lease", "quota", "id_parameter", "completion_url")
@@ -44,7 +46,7 @@ def draft_study(
     systems = list(job.systems.all() if systems is None else systems)
     if add_reference:
         check_design(study, criteria)  # before the job is touched
-        systems.append(imports.add_reference(job))
+        systems.append(_reference(study))
     with transaction.atomic():
         _save(study, systems, criteria)
     return study
@@ -53,37 +55,41 @@ def draft_study(
 def revise(study: Study, *, add_reference: bool = False, **changes: Any) -> None:
     """Changes fields, `systems` or `criteria`. The instance is left as the database has it."""
     if add_reference:
-        changes["systems"] = list(changes.get("systems", study.systems.all()))
-        if study.state == Study.State.DRAFT:
-            changes["systems"].append(imports.add_reference(study.job))
+        changes["systems"] = [*changes.get("systems", study.systems.all()), _reference(study)]
     with transaction.atomic():
         current = hold(study)
-        if current.state != Study.State.DRAFT and (frozen := sorted(changes.keys() - set(RUNNING_FIELDS))):
-            raise Refusal(f"Launch has frozen this study's {', '.join(frozen)}. Clone it to change the design.")
-        systems = changes.pop("systems", None)
-        criteria = changes.pop("criteria", questions_of(list(current.criteria.all())))
-        for field, value in changes.items():
-            setattr(current, field, value)
+        before: dict[str, Any] = {"systems": set(current.systems.all()), "criteria": questions_of(current)}
+        after = before | changes | {"systems": set(changes.get("systems", before["systems"]))}
+        changed = {key for key in after if after[key] != (before[key] if key in before else getattr(current, key))}
+        for field in changed - before.keys():
+            setattr(current, field, after[field])
         if current.state == Study.State.DRAFT:
             current.launch_attempt = None
-            _save(current, list(current.systems.all() if systems is None else systems), criteria)
+            _save(current, after["systems"], after["criteria"])
+        elif frozen := sorted(changed - set(RUNNING_FIELDS)):
+            raise Refusal(f"Launch has frozen this study's {', '.join(frozen)}. Clone it to change the design.")
         else:
-            check_design(current, criteria)
+            check_design(current, after["criteria"])
             _save_fields(current)
     study.refresh_from_db()
+
+
+def _reference(study: Study) -> System:
+    """Only a draft may add it to the job."""
+    return imports.add_reference(study.job) if study.state == Study.State.DRAFT else floor(System.Kind.REFERENCE)
 
 
 def clone(study: Study, owner: User | None, name: str = "") -> Study:
     """A draft of the same design, without annotators, ratings or the panel's completion link."""
     if owner and not Job.visible_to(owner).filter(pk=study.job_id).exists():
-        raise Refusal("This study is shared with you, but its job is not. Ask the owner to share the job too.")
+        raise Refusal("This study is shared with you, but its job is not. Ask its owner to share the job.")
     design = {field: getattr(study, field) for field in (*FROZEN_FIELDS, "lease", "quota", "id_parameter")}
-    criteria = questions_of(list(study.criteria.all()))
     name = name or unused_name(study.name, owner)
-    return draft_study(name, study.job, owner, systems=study.systems.all(), criteria=criteria, **design)
+    return draft_study(name, study.job, owner, systems=study.systems.all(), criteria=questions_of(study), **design)
 
 
 def unused_name(wanted: str, owner: User | None) -> str:
+    wanted = " ".join(wanted.split())
     taken = set(Study.objects.filter(owner=owner, name__startswith=wanted[:190]).values_list("name", flat=True))
     names = (wanted, *(f"{wanted[:190]} {number}" for number in range(2, len(taken) + 3)))
     return next(name for name in names if name not in taken)
@@ -91,7 +97,7 @@ def unused_name(wanted: str, owner: User | None) -> str:
 
 def check_design(study: Study, criteria: Sequence[Question]) -> None:
     """Refuses what is wrong whatever the job holds. The study need not be saved."""
-    study.name = " ".join(study.name.split())
+    study.name = checked_name(" ".join(study.name.split()))
     try:
         study.clean_fields(exclude=["job", "owner"])
     except ValidationError as error:
@@ -105,7 +111,7 @@ def check_design(study: Study, criteria: Sequence[Question]) -> None:
         raise Refusal("Degraded controls need a criterion that names the control which should score low on it.")
 
 
-def _save(study: Study, systems: Sequence[System], criteria: Sequence[Question]) -> None:
+def _save(study: Study, systems: Collection[System], criteria: Sequence[Question]) -> None:
     check_design(study, criteria)
     if not systems:
         raise Refusal("A study needs at least one system.")

@@ -14,6 +14,7 @@ from evaluation.studies.lookup import hold
 from generation import audit
 
 Retired = Assignment.Retired
+MAX_REASON = 500
 ROWS_TO_RETIRE = 20  # what retiring one assignment costs, counted in inserted rows
 ROWS_TO_RESEAT = 80
 
@@ -22,6 +23,8 @@ def exclude(annotator: Annotator, reason: str, by: User | None) -> None:
     """Their seats go to others. Excluding again changes the reason, and completes an exclusion that was interrupted."""
     if not (reason := reason.strip()):
         raise Refusal("Give a reason for the exclusion. It is logged, and exported with the ratings.")
+    if len(reason) > MAX_REASON:
+        raise Refusal(f"A reason may have {MAX_REASON} characters at most.")
     with transaction.atomic():
         annotator.excluded_because = reason
         annotator.save(update_fields=["excluded_because"])

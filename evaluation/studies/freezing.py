@@ -59,7 +59,7 @@ def freeze(study: Study, limit: int | None = None) -> Frozen:
         raise Refusal(f"The sample is of {size:,} contexts, but every system answered only {len(complete):,}.")
     sample = _read(study.job, systems, complete[: size if limit is None else min(size, max(limit, CONTEXTS_JUDGED))])
 
-    habits = telling_habits(texts_by_system(systems, sample[:CONTEXTS_JUDGED]))
+    habits = telling_habits(_texts_by_system(systems, sample[:CONTEXTS_JUDGED]))
     levelled = study.surface == Study.Surface.LEVEL or (study.surface == Study.Surface.AUTO and bool(habits))
     frozen = Frozen(systems, size, sample, len(complete) - size, dropped, habits, levelled)
     frozen.rated = _items(sample, levelled, study.seed)
@@ -67,11 +67,11 @@ def freeze(study: Study, limit: int | None = None) -> Frozen:
     if wanted := study.instructed_checks + study.degraded_controls:
         judged = frozen.rated[:CONTEXTS_JUDGED]
         hosts = _items(_read(study.job, systems, complete[size : size + wanted]), levelled, study.seed) + judged[::-1]
-        frozen.checks = make_checks(study, questions_of(list(study.criteria.all())), hosts, judged, levelled)
+        frozen.checks = make_checks(study, questions_of(study), hosts, judged, levelled)
     return frozen
 
 
-def texts_by_system(systems: Sequence[System], contexts: Sequence[Answered]) -> dict[str, list[str]]:
+def _texts_by_system(systems: Sequence[System], contexts: Sequence[Answered]) -> dict[str, list[str]]:
     return {system.name: [c.responses[index][1] for c in contexts] for index, system in enumerate(systems)}
 
 

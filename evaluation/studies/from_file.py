@@ -1,7 +1,7 @@
 """One responses file to a launched study, all or nothing."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import Error
@@ -18,6 +18,8 @@ from generation.deletion import purge
 from generation.imports import import_responses
 from generation.responses_file import ResponseSet
 
+NOT_FIELDS = ("criteria", "add_reference")
+
 
 @dataclass
 class Created:
@@ -27,12 +29,16 @@ class Created:
 
 
 def create_study(name: str, responses: ResponseSet, annotators: int, **design: Any) -> Created:
+    """`design` is as `draft_study` takes it, but for `systems`, which are names from the file."""
     check_invitations(annotators)
+    if "systems" in design:
+        responses = _only(design.pop("systems"), responses)
     if (missing := responses.missing()) and not design.get("drop_incomplete"):
         gap = describe_gaps(*missing[0], len({key for key, _ in missing}))
         raise Refusal(f"{gap} Add --drop-incomplete to leave such contexts out. Nothing was imported.")
+    name = " ".join(name.split())
     _clear_interrupted(name)
-    planned = Study(name=name, **{field: value for field, value in design.items() if field != "criteria"})
+    planned = Study(name=name, **{key: value for key, value in design.items() if key not in NOT_FIELDS})
     check_design(planned, design.get("criteria", DEFAULT_CRITERIA))
     _check_workforce(planned, len(responses.contexts) - len({key for key, _ in missing}), annotators)
 
@@ -47,6 +53,13 @@ def create_study(name: str, responses: ResponseSet, annotators: int, **design: A
             purge(job)
         raise
     return Created(study, frozen, list(study.annotators.order_by("number")))
+
+
+def _only(systems: list[str], responses: ResponseSet) -> ResponseSet:
+    if unknown := [name for name in systems if name not in responses.systems]:
+        raise Refusal(f"The file has no system {unknown[0]!r}. It has {', '.join(map(repr, responses.systems))}.")
+    kept = {(key, system): text for (key, system), text in responses.responses.items() if system in systems}
+    return replace(responses, systems=[name for name in responses.systems if name in systems], responses=kept)
 
 
 def _check_workforce(study: Study, contexts: int, annotators: int) -> None:

@@ -19,15 +19,15 @@ from evaluation.models import Entry, Item, Reply, Study
 from evaluation.studies.batches import batches
 from evaluation.studies.freezing import Frozen, freeze
 from evaluation.studies.frozen import FrozenItem
-from evaluation.studies.recruiting import check_invitations, invite
+from evaluation.studies.recruiting import MAX_INVITED, check_invitations, invite, shortage
 from evaluation.studies.removal import item_batches, remove_items
 from evaluation.studies.seats import add_seats, check_seat_count
 from generation import audit
 from generation.bulk import insert_rows
 
 
-def launch(study: Study, by: User | None, links: int = 0) -> Frozen:
-    """Also invites `links` annotators, at the moment when it opens."""
+def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
+    """Also invites `links` annotators at the moment when it opens; with None, as many as it lacks to finish."""
     if links:
         check_invitations(links)
     attempt = uuid4()
@@ -51,7 +51,7 @@ def launch(study: Study, by: User | None, links: int = 0) -> Frozen:
             state=Study.State.OPEN, launched_at=timezone.now(), levelled=frozen.levelled, launch_attempt=None
         )
         size = f"{len(frozen.rated)} contexts, {len(frozen.systems)} systems, {study.ratings_per_response} ratings each"
-        if links:
+        if links := min(shortage(study, frozen.contexts), MAX_INVITED) if links is None else links:
             invite(study, links)
         audit.record(by, "launch", study, size)
     study.refresh_from_db()

@@ -15,16 +15,16 @@ from evaluation.studies.lookup import hold
 from evaluation.studies.seats import add_seats, check_seat_count
 from generation import audit
 
-ACTIONS: dict[str, str] = {Study.State.OPEN: "resume", Study.State.PAUSED: "pause", Study.State.CLOSED: "close"}
+VERBS: dict[str, str] = {Study.State.OPEN: "resume", Study.State.PAUSED: "pause", Study.State.CLOSED: "close"}
 
 
 def set_state(study: Study, state: str, by: User | None) -> None:
-    if state not in ACTIONS:
+    if state not in VERBS:
         raise Refusal("A launched study is open, paused or closed.")
     with transaction.atomic():
         if _launched(study).state != state:
             Study.objects.filter(pk=study.pk).update(state=state)
-            audit.record(by, ACTIONS[state], study)
+            audit.record(by, VERBS[state], study)
     study.refresh_from_db()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import Avg, Count, Max, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from evaluation.models import Annotator, Assignment, Item, Reply, Score, Study
@@ -73,11 +74,11 @@ def progress(study: Study) -> Progress:
 
 
 def with_progress(studies: QuerySet[Study]) -> QuerySet[Study]:
-    """Gives each study `seats` and `finished`, which are None where there are none."""
+    """Gives each study `seats` and `finished`."""
     seats = Assignment.objects.filter(LIVE_SEAT, study=OuterRef("pk"), study__launched_at__isnull=False)
     counts = seats.values("study").annotate(n=Count("pk")).values("n")
     finished = seats.filter(FINISHED).values("study").annotate(n=Count("pk")).values("n")
-    return studies.annotate(seats=Subquery(counts), finished=Subquery(finished))
+    return studies.annotate(seats=Coalesce(Subquery(counts), 0), finished=Coalesce(Subquery(finished), 0))
 
 
 def notes(study: Study) -> QuerySet[Assignment]:
@@ -103,6 +104,11 @@ def standings(study: Study, *, with_agreement: bool = False) -> list[Standing]:
         for pk, correlation in annotator_agreement(study).items():
             known[pk].agreement = correlation
     return list(people.values())
+
+
+def standing(annotator: Annotator) -> Standing:
+    """Flags and agreement depend on everyone else."""
+    return next(each for each in standings(annotator.study, with_agreement=True) if each.annotator == annotator)
 
 
 def _count_work(study: Study, people: dict[int, Standing]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from csrr_model.errors import Refusal
-from evaluation.models import MAX_POINTS, Criterion
+from evaluation.models import MAX_POINTS, Criterion, Study
 
 MAX_CRITERIA = 12
 MAX_PRACTICE = 20
@@ -57,7 +57,8 @@ off topic. Two responses may deserve the same scores.
 Do not judge capital letters or the spacing round punctuation. Go by your own reading, and use the whole scale."""
 
 
-def questions_of(criteria: Sequence[Criterion]) -> list[Question]:
+def questions_of(study: Study) -> list[Question]:
+    criteria = study.criteria.all()
     return [{"name": c.name, "question": c.question, "labels": c.labels, "control": c.control} for c in criteria]
 
 

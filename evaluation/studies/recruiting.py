@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from csrr_model.errors import Refusal
 from evaluation.models import Annotator, Study, new_token
@@ -22,12 +22,12 @@ def invite(study: Study, count: int = 0, names: Sequence[str] = ()) -> list[Anno
     check_invitations(max(count, len(names)))
     if any(len(name) > 200 for name in names):
         raise Refusal("A name may have 200 characters at most.")
-    return add_annotators(study, [*names, *[""] * (count - len(names))])
+    return add_annotators(study, [*names, *[""] * max(count - len(names), 0)])
 
 
 def check_invitations(count: int) -> None:
     if not 1 <= count <= MAX_INVITED:
-        raise Refusal(f"Invite 1 to {MAX_INVITED:,} annotators at a time, not {count:,}.")
+        raise Refusal(f"Give 1 to {MAX_INVITED:,} annotators at a time, not {count:,}.")
 
 
 def add_annotators(study: Study, identities: Sequence[str], from_open_link: bool = False) -> list[Annotator]:
@@ -43,6 +43,10 @@ def add_annotators(study: Study, identities: Sequence[str], from_open_link: bool
 # Spelled out, as `reverse` would import every view: too slow for a command.
 def link(annotator: Annotator) -> str:
     return f"{settings.SITE_URL}/r/{annotator.token}/"
+
+
+def personal_links(study: Study) -> QuerySet[Annotator]:
+    return study.annotators.filter(from_open_link=False).order_by("number")
 
 
 def links_are_local() -> bool:
@@ -89,8 +93,17 @@ def replace_link(annotator: Annotator) -> None:
     annotator.save(update_fields=["token", "revoked"])
 
 
+@transaction.atomic
 def erase_identity(annotator: Annotator, by: User | None) -> None:
-    with transaction.atomic():
-        annotator.identity = ""
-        annotator.save(update_fields=["identity"])
-        audit.record(by, "erase identity", annotator.study, annotator.pseudonym)
+    annotator.identity = ""
+    annotator.save(update_fields=["identity"])
+    audit.record(by, "erase identity", annotator.study, annotator.pseudonym)
+
+
+@transaction.atomic
+def erase_identities(study: Study, by: User | None) -> int:
+    """Also turns off the open link: with their ids gone, people could join again and rate a response twice."""
+    set_open_link(study, False)
+    erased = study.annotators.exclude(identity="").update(identity="")
+    audit.record(by, "erase identity", study, f"all {erased}")
+    return erased

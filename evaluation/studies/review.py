@@ -1,13 +1,15 @@
 """What a researcher should know before launch: what could unblind the study, and what it can detect."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from csrr_model.errors import Refusal
 from evaluation.models import Study
 from evaluation.stats.planning import Plan, plan
-from evaluation.studies.freezing import Frozen, freeze, texts_by_system
+from evaluation.studies.freezing import Frozen, freeze
 from evaluation.studies.leaks import Leak, find_leaks, named_in_wording, shares
-from evaluation.studies.recruiting import annotators_needed
+from evaluation.studies.protocol import questions_of
+from evaluation.studies.recruiting import annotators_needed, check_invitations
 from evaluation.studies.screening import FEWEST_CONTROLS
 from evaluation.studies.seats import check_seat_count
 from evaluation.studies.surface import level
@@ -27,36 +29,48 @@ class Review:
 
 
 def review(study: Study, annotators: int | None = None, pilot: Study | None = None) -> Review:
-    frozen, criteria = freeze(study, limit=CONTEXTS_SEARCHED), list(study.criteria.all())
+    if study.state != Study.State.DRAFT:
+        raise Refusal(f"{study.name!r} has been launched. Clone it to check the design again.")
+    if annotators is not None:
+        check_invitations(annotators)
+    frozen, criteria = freeze(study, limit=CONTEXTS_SEARCHED), questions_of(study)
     check_seat_count(frozen.contexts, study.ratings_per_response)
-    shown = texts_by_system(frozen.systems, frozen.sample)
-    if frozen.levelled:
-        shown = {system: [level(text) for text in texts] for system, texts in shown.items()}
-    wording = {
-        "guidelines": study.guidelines,
-        "consent": study.consent,
-        "criteria": " ".join(f"{c.name} {c.question} {' '.join(c.labels)}" for c in criteria),
-        "practice": " ".join(item["feedback"] for item in study.practice),
-    }
     annotators = max(annotators or 0, annotators_needed(frozen.contexts, study.ratings_per_response, study.quota))
-    warnings, measured = _warnings(study, frozen), None
+    warnings, measured = warnings_about(study, frozen), None
     if pilot:
         from evaluation.results.summary import pilot_from  # brings NumPy
 
         try:
             measured = pilot_from(pilot)
         except Refusal as refusal:
-            warnings.append(f"{refusal} The estimates below use the stated defaults.")
+            warnings.append(f"{refusal} The estimates use the stated defaults.")
     size = (frozen.contexts, len(frozen.systems), annotators, study.ratings_per_response, len(criteria))
+    unmeasured = {system.name: "" for system in frozen.systems}
     return Review(
         frozen=frozen,
-        habits=[Leak(habit.name, dict.fromkeys(shown, "") | shares(habit.rates)) for habit in frozen.habits],
+        habits=[Leak(habit.name, unmeasured | shares(habit.rates)) for habit in frozen.habits],
         example=_example(frozen),
-        leaks=find_leaks(shown) + named_in_wording(shown, wording),
+        leaks=leaks_in(study, frozen),
         warnings=warnings,
         annotators=annotators,
-        plan=plan(*size, points=len(criteria[0].labels), pilot=measured),
+        plan=plan(*size, points=len(criteria[0]["labels"]), pilot=measured),
     )
+
+
+def leaks_in(study: Study, frozen: Frozen) -> list[Leak]:
+    """What annotators will see, levelled or not, that could tell them whose a response is."""
+    shown: dict[str, list[str]] = {system.name: [] for system in frozen.systems}
+    for context, item in islice(zip(frozen.sample, frozen.rated, strict=True), CONTEXTS_SEARCHED):
+        texts = {response: reply.text for reply in item.replies for response in reply.response_ids}
+        for responses, (response, _) in zip(shown.values(), context.responses, strict=True):
+            responses.append(texts[response])
+    wording = {
+        "guidelines": study.guidelines,
+        "consent": study.consent,
+        "criteria": " ".join(" ".join([c["name"], c["question"], *c["labels"]]) for c in questions_of(study)),
+        "practice": " ".join(item["feedback"] for item in study.practice),
+    }
+    return find_leaks(shown) + named_in_wording(shown, wording)
 
 
 def _example(frozen: Frozen) -> tuple[str, str] | None:
@@ -64,7 +78,7 @@ def _example(frozen: Frozen) -> tuple[str, str] | None:
     return next(((text, level(text)) for text in written if level(text) != text), None) if frozen.levelled else None
 
 
-def _warnings(study: Study, frozen: Frozen) -> list[str]:
+def warnings_about(study: Study, frozen: Frozen) -> list[str]:
     warnings = []
     if frozen.dropped:
         warnings.append(

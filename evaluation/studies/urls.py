@@ -16,6 +16,7 @@ urlpatterns = [
     path("studies/<int:pk>/annotators/<int:number>/", watch.annotator, name="annotator"),
     path("studies/<int:pk>/links.csv", recruit.links, name="links"),
     path("studies/<int:pk>/payment.csv", recruit.payment, name="payment"),
+    path("studies/<int:pk>/erase/", recruit.erase, name="erase"),
     path("studies/<int:pk>/state/", manage.state, name="state"),
     path("studies/<int:pk>/settings/", manage.settings, name="settings"),
     path("studies/<int:pk>/study.toml", manage.study_file, name="file"),

@@ -1,16 +1,20 @@
 from argparse import ArgumentParser
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from evaluation.models import Study
+from evaluation.studies import terminal
 from evaluation.studies.from_file import Created, create_study
+from evaluation.studies.leaks import Leak
 from evaluation.studies.recruiting import link
+from evaluation.studies.review import leaks_in, warnings_about
 from generation.command import RejoinderCommand
 from generation.responses_file import read_responses
 
 DESIGN_OPTIONS = (
     *("ratings_per_response", "layout", "surface", "sample_size", "seed", "drop_incomplete"),
-    *("quota", "instructed_checks", "degraded_controls"),
+    *("quota", "instructed_checks", "degraded_controls", "systems", "add_reference"),
 )
 
 
@@ -30,6 +34,8 @@ class Command(RejoinderCommand):
             help="level case and spacing: if systems differ (default), always, never",
         )
         add("--sample", dest="sample_size", type=int, metavar="N", help="rate N sampled contexts (default: all)")
+        add("--system", action="append", dest="systems", metavar="NAME", help="once for each to rate (default: all)")
+        add("--reference", dest="add_reference", action="store_true", default=None, help="rate the references too")
         add("--seed", type=int, help="of the sample and the order (default: 0)")
         add("--drop-incomplete", action="store_true", default=None, help="leave out contexts that lack a response")
         add("--quota", type=int, metavar="N", help="the most contexts that one person rates")
@@ -42,12 +48,15 @@ class Command(RejoinderCommand):
     def handle(self, *, name: str, annotators: int, **options: Any) -> None:
         design = {"ratings_per_response": annotators, **_read_design(options["design"])}
         design |= {option: options[option] for option in DESIGN_OPTIONS if options[option] is not None}
-        responses = read_responses(options["responses"], encoding=options["encoding"])
-        created = create_study(name, responses, annotators, **design)
+        with terminal.showing_progress("Reading the responses"):
+            responses = read_responses(options["responses"], encoding=options["encoding"])
+        with terminal.showing_progress(f"Storing {len(responses.responses):,} responses"):
+            created = create_study(name, responses, annotators, **design)
+        leaks = leaks_in(created.study, created.frozen)
         if options["json"]:
-            self.write_json(_document(created))
+            self.write_json(_document(created, leaks))
         else:
-            self.stdout.write(_report(created))
+            self.stdout.write(_report(created, leaks))
 
 
 def _read_design(path: Path | None) -> dict[str, Any]:
@@ -55,12 +64,11 @@ def _read_design(path: Path | None) -> dict[str, Any]:
         return {}
     from evaluation.studies.description import read_toml_file  # brings DRF
 
-    return {
-        key: value for key, value in read_toml_file(path).items() if key not in ("name", "job", "job_id", "systems")
-    }
+    design = read_toml_file(path)
+    return {key: value for key, value in design.items() if key not in ("name", "job", "job_id", "systems")}
 
 
-def _document(created: Created) -> dict[str, Any]:
+def _document(created: Created, leaks: list[Leak]) -> dict[str, Any]:
     study, frozen = created.study, created.frozen
     return {
         "id": study.pk,
@@ -73,19 +81,23 @@ def _document(created: Created) -> dict[str, Any]:
         "ratings_per_response": study.ratings_per_response,
         "layout": study.layout,
         "levelled": study.levelled,
+        "leaks": [asdict(leak) for leak in leaks],
+        "warnings": warnings_about(study, frozen),
     }
 
 
-def _report(created: Created) -> str:
+def _report(created: Created, leaks: list[Leak]) -> str:
     study, frozen = created.study, created.frozen
     lines = [
         f"Launched {study.name!r}. Contexts: {frozen.contexts:,}; systems: {len(frozen.systems)}; "
         f"ratings per response: {study.ratings_per_response}."
     ]
-    if frozen.dropped:
-        lines.append(f"Contexts left out because a response is missing: {frozen.dropped:,}.")
+    lines += warnings_about(study, frozen)
     if frozen.levelled:
         lines.append("Responses are shown in lower case with ordinary spacing (--surface keep shows them untouched).")
-    lines += ["", *(f"{annotator.pseudonym}  {link(annotator)}" for annotator in created.annotators), ""]
+    elif frozen.habits:
+        lines.append("The systems differ in case or spacing, and annotators will see it.")
+    lines += terminal.leaks("What could still give a system away:", leaks)
+    lines += ["", *terminal.links(created.annotators), ""]
     lines.append("Give each annotator one link. They work while `rejoinder serve` runs.")
     return "\n".join(lines)

@@ -24,7 +24,7 @@ def design(request: HttpRequest, pk: int) -> HttpResponse:
     if study.state != Study.State.DRAFT and request.method != "POST":
         return _frozen_design(request, study)
     form = DesignForm(study, request.POST or None)
-    initial: list[Any] = questions_of(list(study.criteria.all()))
+    initial: list[Any] = questions_of(study)
     criteria = CriterionForms(request.POST or None, initial=initial, prefix="criteria")
     if form.is_valid() and criteria.is_valid():
         questions, names = kept_criteria(criteria)

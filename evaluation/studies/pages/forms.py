@@ -105,7 +105,11 @@ class RatingsForm(forms.Form):
 
 class PanelForm(forms.Form):
     enabled = forms.BooleanField(label="Let anyone who has the open link join", required=False)
-    id_parameter = forms.CharField(help_text="The query parameter in which the panel sends a participant's id.")
+    id_parameter = forms.CharField(
+        required=False,
+        help_text="The query parameter in which the panel sends a participant's id. "
+        "Empty: no id is asked for, and nothing stops a person from joining twice.",
+    )
     completion_url = forms.CharField(
         label="Completion link",
         required=False,
@@ -123,4 +127,4 @@ class DeleteForm(forms.Form):
 
 
 class ExcludeForm(forms.Form):
-    reason = forms.CharField(max_length=500, help_text="It is logged and exported, so leave out who they are.")
+    reason = forms.CharField(help_text="It is logged and exported, so leave out who they are.")

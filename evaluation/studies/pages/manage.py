@@ -47,4 +47,4 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def study_file(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.study_file(visible_study(request, pk))
+    return downloads.study_file(visible_study(request, pk)).response()

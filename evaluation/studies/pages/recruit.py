@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from evaluation.models import Item, Study
 from evaluation.studies import downloads, recruiting
@@ -30,7 +31,7 @@ def recruit(request: HttpRequest, pk: int) -> HttpResponse:
             with refusals_on(form):
                 messages.success(request, _apply(request, study, name, form.cleaned_data))
                 return redirect(request.path)
-    page = Paginator(study.annotators.filter(from_open_link=False).order_by("number"), 50)
+    page = Paginator(recruiting.personal_links(study), 50)
     shown = page.get_page(request.GET.get("page"))
     context = {
         "study": study,
@@ -39,6 +40,7 @@ def recruit(request: HttpRequest, pk: int) -> HttpResponse:
         "links": [(annotator, recruiting.link(annotator)) for annotator in shown],
         "open_link": recruiting.open_link(study),
         "joined": study.annotators.filter(from_open_link=True).count(),
+        "identities": study.annotators.exclude(identity="").count(),
         "shortage": recruiting.shortage(study, study.items.filter(kind=Item.Kind.RATED).count()),
         "local": recruiting.links_are_local(),
     }
@@ -59,8 +61,15 @@ def _apply(request: HttpRequest, study: Study, form: str, given: dict) -> str:
 
 
 def links(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.links(visible_study(request, pk))
+    return downloads.links(visible_study(request, pk)).response()
 
 
 def payment(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.payment(visible_study(request, pk), signed_in(request))
+    return downloads.payment(visible_study(request, pk), signed_in(request)).response()
+
+
+@require_POST
+def erase(request: HttpRequest, pk: int) -> HttpResponse:
+    erased = recruiting.erase_identities(visible_study(request, pk), signed_in(request))
+    messages.success(request, f"Identities erased: {erased:,}. Their ratings stay.")
+    return redirect("studies:recruit", pk)

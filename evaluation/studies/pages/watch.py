@@ -5,9 +5,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from csrr_model.errors import Refusal
-from evaluation.models import Annotator, Study
-from evaluation.studies import exclusion, monitor, recruiting
+from evaluation.models import Study
+from evaluation.studies import monitor, recruiting
+from evaluation.studies.actions import act
 from evaluation.studies.pages.access import refusals_on, visible_study
 from evaluation.studies.pages.design import check
 from evaluation.studies.pages.forms import ExcludeForm
@@ -45,13 +45,12 @@ def annotator(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     form = ExcludeForm(request.POST if action == "exclude" else None)
     if form.is_valid():
         with refusals_on(form):
-            exclusion.exclude(person, form.cleaned_data["reason"], signed_in(request))
-            messages.success(request, f"{person.pseudonym}'s ratings no longer count, and their contexts go to others.")
+            messages.success(request, act(person, "exclude", signed_in(request), **form.cleaned_data))
             return redirect(request.path)
     elif action and action != "exclude":
-        messages.success(request, _act(request, person, action))
+        messages.success(request, act(person, action, signed_in(request)))
         return redirect("studies:recruit", pk) if "back" in request.POST else redirect(request.path)
-    standing = next(each for each in monitor.standings(study, with_agreement=True) if each.annotator == person)
+    standing = monitor.standing(person)
     context = {
         "study": study,
         "person": standing,
@@ -64,24 +63,3 @@ def annotator(request: HttpRequest, pk: int, number: int) -> HttpResponse:
         "page": Paginator(monitor.notes(study).filter(annotator=person), 20).get_page(request.GET.get("page")),
     }
     return render(request, "studies/annotator.html", context)
-
-
-def _act(request: HttpRequest, person: Annotator, action: str) -> str:
-    match action:
-        case "include":
-            replaced = exclusion.include(person, signed_in(request))
-            but = f", except on {replaced:,} of their contexts, where others have taken their place" if replaced else ""
-            return f"{person.pseudonym}'s ratings count again{but}."
-        case "revoke":
-            recruiting.set_revoked(person, True)
-            return f"{person.pseudonym}'s link no longer works. Any ratings given through it still count."
-        case "restore":
-            recruiting.set_revoked(person, False)
-            return f"{person.pseudonym}'s link works again."
-        case "replace":
-            recruiting.replace_link(person)
-            return f"{person.pseudonym} has a new link, and the old one no longer works."
-        case "erase":
-            recruiting.erase_identity(person, signed_in(request))
-            return f"{person.pseudonym}'s identity is erased. Their ratings stay."
-    raise Refusal("There is no such action.")

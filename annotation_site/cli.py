@@ -1,9 +1,32 @@
 """The `rejoinder` console script."""
 
+import io
 import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+OUR_APPS = {"annotation_site": "The site", "generation": "Corpora, systems and jobs", "evaluation": "Studies"}
 
 
 def main() -> None:
-    execute_from_command_line(["rejoinder", *sys.argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    match sys.argv[1:]:
+        case [] | ["help" | "--help" | "-h"]:
+            print(overview())
+        case ["version" | "--version"]:
+            print(version("rejoinder"))
+        case arguments:
+            execute_from_command_line(["rejoinder", *arguments])
+
+
+def overview() -> str:
+    """Django's own list would bury our commands among forty of its own, and say nothing about any."""
+    django.setup()
+    lines = ["Usage: rejoinder COMMAND ...; `rejoinder COMMAND --help` explains one."]
+    for app, heading in OUR_APPS.items():
+        names = sorted(name for name, owner in get_commands().items() if owner == app)
+        lines += ["", heading, *(f"  {name:20}{load_command_class(app, name).help.split('. ')[0]}" for name in names)]
+    return "\n".join(line.removesuffix(".") for line in lines)

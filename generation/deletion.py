@@ -25,7 +25,7 @@ def delete(thing: Thing, by: User | None) -> None:
         if not row.update(whole=False):
             return
         refuse_if_used(thing)
-        audit.record(by, "delete", thing, f"{thing._meta.model_name} {thing.pk}")
+        audit.record(by, "delete", thing, f"{thing.noun} {thing.pk}")
     purge(thing)
 
 
@@ -44,9 +44,7 @@ def purge(thing: Thing) -> None:
     """Remove something that nobody can see any more. A job takes along what its files brought."""
     brought: list[Thing] = []
     if isinstance(thing, Job):
-        brought += thing.systems.filter(kind=System.Kind.FILE)
-        if not thing.corpus.file and thing.corpus.jobs.count() == 1:
-            brought.append(thing.corpus)
+        brought += thing.brought_along()
         delete_rows(thing.chunks.all())
         delete_rows(Job.contexts.through.objects.filter(job=thing))
     if isinstance(thing, Corpus):

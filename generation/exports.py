@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.http import StreamingHttpResponse
 
 from csrr_model.errors import Refusal
 from generation import audit
 from generation.models import Context, Job
 from generation.reading import answered_contexts, contexts_in_order
-from generation.sheets import WRITERS
+from generation.sheets import MEDIA_TYPES, WRITERS
 
 COLUMNS = {
     "responses": ("context_id", "context", "system", "response", "reference"),
@@ -24,6 +25,12 @@ def export(job: Job, what: str, format: str, by: User | None) -> Iterator[bytes]
         raise Refusal(f"A job exports {' or '.join(COLUMNS)}, as {', '.join(FORMATS)}.")
     audit.record(by, "export", job, f"{what} of job {job.pk} as {format}")
     return WRITERS[format](COLUMNS[what], _responses(job, format) if what == "responses" else _contexts(job, format))
+
+
+def download(job: Job, what: str, format: str, by: User) -> StreamingHttpResponse:
+    pieces = export(job, what, format, by)
+    headers = {"Content-Disposition": f'attachment; filename="job-{job.pk}-{what}.{format}"'}
+    return StreamingHttpResponse(pieces, content_type=MEDIA_TYPES[format], headers=headers)
 
 
 def _contexts(job: Job, format: str) -> Iterator[Sequence[Any]]:

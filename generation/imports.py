@@ -98,6 +98,8 @@ def match_outputs(job: Job, response_set: ResponseSet) -> dict[str, int]:
 def lines_as_responses(job: Job, system: str, lines: list[str], file_name: str) -> ResponseSet:
     """Line n answers the job's nth context."""
     contexts = list(contexts_in_order(job))
+    if not any(lines[len(contexts) :]):  # editors leave blank lines at the end
+        lines = lines[: len(contexts)]
     if len(lines) != len(contexts):
         raise BadFile(
             f"{file_name} has {len(lines):,} lines and the job has {len(contexts):,} contexts. "

@@ -15,12 +15,9 @@ from generation.bulk import delete_rows, insert_rows
 from generation.deletion import all_or_nothing, purge
 from generation.models import Chunk, Corpus, Job, Response, Scoring, System
 from generation.names import checked_name, refuse_twin_systems
-from generation.progress import progress
 from generation.sampling import refuse_training_data, sample_contexts
 from generation.systems import queue_of, weights_of
 from generation.waking import wake
-
-__all__ = ["cancel", "extend", "progress", "queue_job", "remove_system", "retry"]
 
 MAX_SEED = 2**31 - 1
 # Long enough that a chat model's sentence is not cut short.
@@ -57,12 +54,14 @@ def queue_job(
     return job
 
 
-def extend(job: Job, *, contexts: int | None = None, systems: Iterable[System] = ()) -> None:
+def extend(job: Job, *, contexts: int | None = None, systems: Iterable[System] = (), by: User | None = None) -> None:
     """Grow the sample to `contexts` in all, and add systems. Finished responses are kept."""
     present = list(job.systems.all())
     added = [system for system in dict.fromkeys(systems) if system not in present]
     context_ids = job.context_ids()
-    more = _further_contexts(job, context_ids, contexts, present) if contexts else []
+    more = _further_contexts(job, context_ids, contexts, present) if contexts is not None else []
+    if by and more:
+        _refuse_unshared([job.corpus, *present], by)
     if not added and not more:
         raise Refusal("That adds nothing. Choose more contexts, or a system that the job does not have.")
     refuse_twin_systems(system.name for system in present + added)
@@ -195,6 +194,12 @@ def _further_contexts(job: Job, present: list[int], count: int, systems: list[Sy
         raise Refusal(f"{imported[0]!r} came from a file and cannot answer more contexts. Remove it first.")
     split, had = job.corpus.contexts.get(pk=present[0]).split, set(present)
     return [pk for pk in sample_contexts(job.corpus, split, count, job.seed) if pk not in had]
+
+
+def _refuse_unshared(things: Iterable[Corpus | System], user: User) -> None:
+    for thing in things:
+        if not thing.is_visible_to(user):
+            raise Refusal(f"{thing.name!r} is not shared with you, so the job cannot take more contexts.")
 
 
 def _check_fit(corpus: Corpus, systems: list[System], context_ids: list[int]) -> None:

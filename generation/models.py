@@ -1,7 +1,7 @@
 """Corpora, systems, and the jobs in which systems answer a corpus's contexts."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -31,6 +31,16 @@ class Shareable(Owned):
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet[Self]:
         return super().visible_to(user).filter(whole=True)
+
+    @property
+    def noun(self) -> str:
+        return type(self).__name__.lower()
+
+    def is_managed_by(self, user: User) -> bool:
+        return user.is_superuser or self.owner_id == user.pk
+
+    def is_visible_to(self, user: User) -> bool:
+        return self.shared or self.is_managed_by(user)
 
 
 class Corpus(Shareable):
@@ -112,10 +122,19 @@ class Job(Shareable):
     def get_absolute_url(self) -> str:
         return f"/jobs/{self.pk}/"
 
+    def context_order(self) -> models.QuerySet[Any, int]:
+        """The contexts' ids in the order of the sample, or of the imported file."""
+        return Job.contexts.through.objects.filter(job=self).order_by("pk").values_list("context_id", flat=True)
+
     def context_ids(self) -> list[int]:
-        """In the order of the sample, or of the imported file."""
-        links = Job.contexts.through.objects.filter(job=self).order_by("pk")
-        return list(links.values_list("context_id", flat=True))
+        return list(self.context_order())
+
+    def brought_along(self) -> list[Corpus | System]:
+        """What came with its files, and is shared and deleted with it."""
+        brought: list[Corpus | System] = list(self.systems.filter(kind=System.Kind.FILE))
+        if not self.corpus.file and self.corpus.owner_id == self.owner_id and self.corpus.jobs.count() == 1:
+            brought.append(self.corpus)
+        return brought
 
 
 class Response(models.Model):

@@ -22,6 +22,10 @@ class SystemProgress:
     def left(self) -> int:
         return self.total - self.done
 
+    @property
+    def answered(self) -> int:
+        return self.done - self.failed
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -38,6 +42,15 @@ class Progress:
     scoring: bool  # metrics are on their way
     scoring_error: str
     queues_without_worker: list[str]
+
+    @property
+    def answered(self) -> int:
+        return self.done - self.failed
+
+    @property
+    def can_retry(self) -> bool:
+        gaps = any(each.answered < each.total and each.system.kind != System.Kind.FILE for each in self.systems)
+        return gaps or self.state != Job.State.DONE or bool(self.scoring_error)
 
 
 def progress(job: Job) -> Progress:

@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
 
 from generation.models import Context, Job, Response
 
@@ -11,6 +14,10 @@ BATCH = 500
 def contexts_in_order(job: Job) -> Iterator[Context]:
     for batch in _batches(job.context_ids()):
         yield from _contexts(batch)
+
+
+def failed_context_order(job: Job) -> QuerySet[Any, int]:
+    return job.context_order().filter(context__in=job.responses.exclude(error="").values("context"))
 
 
 def answered_contexts(job: Job, context_ids: Sequence[int]) -> Iterator[tuple[Context, list[Response]]]:

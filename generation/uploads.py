@@ -24,7 +24,7 @@ from generation.waking import wake
 
 LIMITS = {"corpus": MAX_BYTES, "responses": MAX_FILE_BYTES, "lines": MAX_FILE_BYTES}
 # Larger files take more than a few seconds, so a worker reads them.
-READ_IN_REQUEST = 20 * MB
+READ_IN_REQUEST = 8 * MB
 PACKED_READ_IN_REQUEST = 1 * MB
 KEPT_FOR = timedelta(days=1)
 
@@ -95,6 +95,12 @@ def advance(upload: Upload) -> None:
     Upload.objects.filter(pk=upload.pk).update(pending=False, error="", **result)
     if upload.confirmed:
         upload.path.unlink(missing_ok=True)
+
+
+def withdraw(upload: Upload) -> None:
+    if upload.confirmed and upload.pending:
+        raise Refusal("The file is being stored, and cannot be withdrawn now. Delete the result afterwards.")
+    discard(upload)
 
 
 def discard(upload: Upload) -> None:

@@ -13,6 +13,7 @@ from generation.corpora import HELD_OUT
 from generation.imports import import_responses
 from generation.models import Corpus, Job, System
 from generation.names import find
+from generation.progress import progress
 from generation.responses_file import read_responses
 from generation.systems import find_system
 
@@ -76,7 +77,7 @@ class Command(RejoinderCommand):
         self._report(job, options["json"])
 
     def _report(self, job: Job, as_json: bool) -> None:
-        now, url = jobs.progress(job), settings.SITE_URL + job.get_absolute_url()
+        now, url = progress(job), settings.SITE_URL + job.get_absolute_url()
         if as_json:
             systems = [asdict(each) | {"system": each.system.name} for each in now.systems]
             facts = {"id": job.pk, "name": job.name, "url": url, "metrics": job.metrics}

@@ -1,0 +1,1 @@
+"""The researchers' pages for corpora, systems, jobs and uploads."""

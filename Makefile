@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: .venv/installed
 	@exec $(BIN)/rejoinder serve --demo --port $(PORT)
@@ -16,6 +16,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# ARGS=--help lists the options, such as running other tools beside ours.
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.side_by_side $(ARGS)
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Rejoinder needs Python 3.11 or later: make PYTHON=python3.11")'

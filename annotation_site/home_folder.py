@@ -6,6 +6,8 @@ import secrets
 import tempfile
 from pathlib import Path
 
+MOVED_DATABASE = "moved_to_postgresql.sqlite3"
+
 
 def prepare(home: Path) -> Path:
     home = home.expanduser().resolve()

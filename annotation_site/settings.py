@@ -27,6 +27,8 @@ SQLITE: dict[str, Any] = {
     },
 }
 DATABASES = {"default": env.db_url("DATABASE_URL") if env.str("DATABASE_URL", "") else SQLITE}
+if DATABASES["default"] is SQLITE and (HOME / home_folder.MOVED_DATABASE).exists():
+    raise SystemExit(f"The site in {HOME} has moved to PostgreSQL. Set DATABASE_URL to its database.")
 if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = SQLITE["OPTIONS"]
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

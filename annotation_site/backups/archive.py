@@ -15,6 +15,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
+from annotation_site import home_folder
 from annotation_site.backups import databases
 from csrr_model.errors import BadFile, Refusal
 from generation import audit
@@ -62,7 +63,7 @@ def restore(path: Path, *, replace: bool) -> Path | None:
 
 
 def move_to_postgresql() -> None:
-    """Copies the data folder's SQLite database, which stays as it is, into the empty one of DATABASE_URL."""
+    """Copies the data folder's SQLite database into the empty one of DATABASE_URL, and sets the file aside."""
     source = settings.SQLITE["NAME"]
     if connection.vendor != "postgresql":
         raise Refusal("Set DATABASE_URL to the PostgreSQL database that the site is to move to.")
@@ -79,6 +80,7 @@ def move_to_postgresql() -> None:
         with closing(sqlite3.connect(scratch / DATABASE)) as copy:
             old.backup(copy)
         databases.load(scratch / DATABASE)
+    source.rename(settings.HOME / home_folder.MOVED_DATABASE)
     audit.record(None, "move", "the site", "from SQLite to PostgreSQL")
 
 

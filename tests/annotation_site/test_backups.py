@@ -97,12 +97,14 @@ def test_one_command_moves_a_site_to_postgresql_and_annotators_go_on(site):
     earlier = rate(links, screens=2)
     before = site.ratings("pilot")
 
+    assert "Set DATABASE_URL" in site.run("move_to_postgresql", check=False).stderr
     site.env["DATABASE_URL"] = new_postgres_database(server)
     assert "still running" in site.run("move_to_postgresql", check=False).stderr
     site.kill(web)
     site.run("move_to_postgresql")
     assert site.ratings("pilot") == before and exported_ratings(before)
-    assert "already holds a site" in site.run("move_to_postgresql", check=False).stderr
+    forgetful = Site(site.home, DATABASE_URL="")
+    assert "has moved to PostgreSQL" in forgetful.run("add_user", "ada", check=False).stderr
 
     site.serve("--no-worker")
     check_export(acknowledged(earlier + rate(links, screens=1)), site.ratings("pilot"))

@@ -12,20 +12,21 @@ import subprocess
 import sys
 import tempfile
 import time
+from array import array
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
 RATING_COLUMNS = ["context_id", "system", "annotator", "criterion", "score"]
-READ_CORPUS = (
-    "import sys; from csrr_model.corpora import read_corpus; corpus = read_corpus(sys.argv[1]);"
-    "print({split: len(dialogues) for split, dialogues in corpus.splits.items()})"
+READ_RESPONSES = (
+    "import sys; from generation.responses_file import read_responses;"
+    "print(len(read_responses(sys.argv[1]).responses), 'responses')"
 )
 READ_RATINGS = (
     "import sys; from csrr_model.tables import read_batches;"
     f"print(sum(len(batch.lines) for batch in read_batches(sys.argv[1], {RATING_COLUMNS})), 'rows')"
 )
+UBUNTU = {"training": 898_142, "valid": 19_560, "test": 18_920}
 WORDS = [f"w{number}" for number in range(20_000)]
 
 
@@ -42,11 +43,21 @@ def write_ubuntu(folder: Path) -> Path:
     """The paper's split sizes in Serban's form, with 3 to 13 turns of 17 words on average."""
     corpus, turns = folder / "ubuntu", sentences(17)
     corpus.mkdir()
-    for split, size in {"training": 898_142, "valid": 19_560, "test": 18_920}.items():
+    for split, size in UBUNTU.items():
         with (corpus / f"raw_{split}_text.txt").open("w") as file:
             for number in range(size):
                 file.write(" __eou__ __eot__ ".join(next(turns) for _ in range(3 + number % 11)) + " __eou__\n")
     return corpus
+
+
+def write_kaggle(folder: Path) -> Path:
+    """As many dialogues with one message a row, the form that holds most in memory while it is read."""
+    path, turns = folder / "dialogueText.csv", sentences(17)
+    with path.open("w") as file:
+        file.write("folder,dialogueID,date,from,to,text\n")
+        for number in range(sum(UBUNTU.values())):
+            file.writelines(f"3,{number}.tsv,,user{turn % 2},,{next(turns)}\n" for turn in range(3 + number % 11))
+    return path
 
 
 def write_ratings(path: Path) -> Path:
@@ -74,7 +85,8 @@ def write_responses(folder: Path, contexts: int) -> Path:
 def write_vectors(folder: Path, count: int) -> Path:
     """As in Google News, three words in four have a capital."""
     path = folder / "vectors.bin"
-    vectors = [row.tobytes() for row in np.random.default_rng(0).standard_normal((len(WORDS), 300), np.float32)]
+    draw = random.Random(0)
+    vectors = [array("f", (draw.random() - 0.5 for _ in range(300))).tobytes() for _ in WORDS]
     with path.open("wb") as file:
         file.write(b"%d 300\n" % count)
         for number in range(count):
@@ -88,8 +100,10 @@ def score(folder: Path, contexts: int, vectors: int) -> list[str | Path]:
 
 
 CASES: dict[str, Callable[[Path], list[str | Path]]] = {
-    "ubuntu": lambda folder: ["-c", READ_CORPUS, write_ubuntu(folder)],
-    "ubuntu-import": lambda folder: ["manage.py", "import_corpus", "ubuntu", write_ubuntu(folder), "--json"],
+    "ubuntu": lambda folder: ["manage.py", "import_corpus", "ubuntu", write_ubuntu(folder), "--json"],
+    "ubuntu-kaggle": lambda folder: ["manage.py", "import_corpus", "ubuntu", write_kaggle(folder), "--json"],
+    "responses-10k": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 2_500)],
+    "responses-1m": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 250_000)],
     "ratings-csv": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.csv")],
     "ratings-jsonl": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.jsonl")],
     "score-small": lambda folder: score(folder, 100, len(WORDS)),
@@ -99,9 +113,14 @@ CASES: dict[str, Callable[[Path], list[str | Path]]] = {
 }
 
 
+def prepare(case: str, folder: str) -> list[str | Path]:
+    return [sys.executable, *CASES[case](Path(folder))]
+
+
 def measure(case: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, *CASES[case](Path(folder))]
+        with ProcessPoolExecutor(1) as elsewhere:  # a child's peak memory starts at its parent's
+            command = elsewhere.submit(prepare, case, folder).result()
         environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
         began = time.perf_counter()
         process = subprocess.Popen(command, env=environment | {"REJOINDER_HOME": folder}, stdout=subprocess.PIPE)
@@ -110,9 +129,8 @@ def measure(case: str) -> None:
         seconds = time.perf_counter() - began
     if status:
         sys.exit(f"{case} failed.")
-    print(
-        f"{case:18} {seconds:6.1f} s {usage.ru_maxrss * 1024 / 1e6:6.0f} MB  {output.splitlines()[0][:100]}", flush=True
-    )
+    cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    print(f"{case:18} {seconds:7.2f} s {cpu:7.2f} s CPU {peak:6.0f} MB  {output.splitlines()[0][:120]}", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,14 @@ MAX_TEXT = 100_000  # characters in one cell or turn
 HEAD_BYTES = 1 << 18
 SURROGATE = re.compile("[\ud800-\udfff]")
 DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+UNREAD = re.compile(
+    rb"(?P<xls>\xd0\xcf\x11\xe0)|(?P<parquet>PAR1\x15)|(?P<archive>BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a)"
+)
+UNREAD_KINDS = {
+    "xls": "is an old .xls file or has a password. Save it as plain xlsx or as CSV.",
+    "parquet": "is a Parquet file. Save it as JSON Lines or CSV.",
+    "archive": "is packed with bzip2, xz, 7-Zip or RAR. Unpack it first.",
+}
 ENCODING_HELP = (
     'Save it as UTF-8 (in Excel, "CSV UTF-8") or give its encoding: on the command line, '
     "--encoding cp1252 for Western Windows files or --encoding utf-16 for Excel's Unicode Text."
@@ -37,6 +45,8 @@ class Source:
         self.encoding = encoding
         self.bytes = io.BufferedReader(_Limited(stream, name, limit), HEAD_BYTES)
         self.head_bytes = self.bytes.peek()
+        if unread := UNREAD.match(self.head_bytes):
+            raise BadFile(f"{name} {UNREAD_KINDS[unread.lastgroup or '']}")
 
     @cached_property
     def head(self) -> str:
@@ -97,8 +107,7 @@ def text_fault(text: str) -> str | None:
     if len(text) > MAX_TEXT:
         return f"a text is longer than the limit of {MAX_TEXT:,} characters."
     if "\0" in text:
-        advice = f"Is the file UTF-16? {ENCODING_HELP}" if text.count("\0") > len(text) / 3 else "Remove it."
-        return f"there is a NUL character, which is not text. {advice}"
+        return "there is a NUL character, which is not text. Remove it or, if the file is UTF-16, give that encoding."
     if not text.isascii() and (found := SURROGATE.search(text)):
         return f"{found[0]!a} is half of a character, probably a cut emoji. Remove it."
     return None
@@ -109,25 +118,44 @@ def refusing(name: str, encoding: str = "utf-8") -> Iterator[None]:
     """Turn what can go wrong in reading a file into a refusal that names it."""
     try:
         yield
-    except UnicodeDecodeError as error:
-        near = error.object[max(0, error.start - 20) : error.end + 20]
-        raise BadFile(f"{name} is not in the {encoding} encoding, near {repr(near)[1:]}. {ENCODING_HELP}") from None
     except UnicodeError as error:
-        raise BadFile(f"{name} is not in the {encoding} encoding: {error}. {ENCODING_HELP}") from None
+        raise BadFile(f"{name} is not text in the {encoding} encoding. {ENCODING_HELP}") from error
     except DAMAGED as error:
         raise BadFile(f"{name} is damaged or incomplete: {error}.") from None
+    except NotImplementedError as error:
+        raise BadFile(f"{name} cannot be unpacked: {error}. Pack it as an ordinary zip.") from None
     except OSError as error:
         raise BadFile(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
+def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> IO[bytes]:
+    if entry.flag_bits & 1:
+        raise BadFile(f"{name} is protected by a password. Save it without one.")
+    if entry.header_offset < 0:
+        raise zipfile.BadZipFile("a part of it is missing")
+    return archive.open(entry)
+
+
+def unpacked_size(gzipped: IO[bytes], limit: int) -> int:
+    """Counted up to just past the limit. Unpacking is far quicker than parsing, so a refusal comes in seconds."""
+    size = 0
+    with gzip.GzipFile(fileobj=gzipped) as unpacked:
+        while size <= limit and (chunk := unpacked.read(MB)):
+            size += len(chunk)
+    gzipped.seek(0)
+    return size
+
+
 @contextmanager
 def open_source(
-    path: Path | str, name: str | None = None, encoding: str = "utf-8", limit: int = MAX_BYTES
+    path: Path | str, name: str | None = None, encoding: str = "utf-8", limit: int = MAX_BYTES, *, measure: bool = True
 ) -> Iterator[Source]:
-    """Open a file, gzipped or not. `name` is what messages call it."""
+    """Open a file, gzipped or not. `name` is what messages call it; `measure` checks its unpacked size at once."""
     path = Path(path)
     name = name or path.name or str(path)
     with refusing(name, encoding), path.open("rb") as file:
         check_size(name, path.stat().st_size, limit)
         gzipped = file.peek(2).startswith(b"\x1f\x8b")
+        if gzipped and measure and file.seekable():
+            check_size(f"{name}, unpacked,", unpacked_size(file, limit), limit)
         yield Source(gzip.GzipFile(fileobj=file) if gzipped else file, name, encoding, limit)

@@ -83,8 +83,6 @@ def source_batches(
 
 
 def is_binary(source: Source) -> bool:
-    if source.head_bytes.startswith(b"\xd0\xcf\x11\xe0"):
-        raise BadFile(f"{source.name} is an old .xls file or has a password. Save it as plain xlsx or as CSV.")
     return source.head_bytes.startswith(b"PK\x03\x04")
 
 

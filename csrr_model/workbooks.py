@@ -8,7 +8,7 @@ from datetime import date, time
 from typing import IO, Any
 
 from csrr_model.errors import BadFile
-from csrr_model.sources import MB, Source, check_size
+from csrr_model.sources import MB, Source, check_size, open_entry
 
 MAX_UNPACKED = 1_000 * MB
 MAX_CELLS = 40_000_000
@@ -79,9 +79,7 @@ def _check_limits(name: str, content: IO[bytes]) -> None:
             )
         check_size(f"{name}, unpacked,", sum(member.file_size for member in archive.infolist()), MAX_UNPACKED)
         for member in archive.infolist():
-            if member.flag_bits & 1:
-                raise BadFile(f"{name} is protected by a password. Save it without one.")
-            if member.filename.startswith("xl/worksheets/") and _area(archive.open(member)) > MAX_CELLS:
+            if member.filename.startswith("xl/worksheets/") and _area(open_entry(archive, member, name)) > MAX_CELLS:
                 raise BadFile(
                     f"{name} has a sheet that spans more than {MAX_CELLS:,} cells. "
                     "Delete stray cells far from the table, or save it as CSV."

@@ -1,14 +1,14 @@
 """Cornell Movie-Dialogs (Danescu-Niculescu-Mizil and Lee, 2011), in its official layout."""
 
-import io
 import re
 from collections.abc import Iterator
 
 from csrr_model.corpora.dialogues import Found
 from csrr_model.errors import BadFile
-from csrr_model.sources import Source, codec, text_fault
+from csrr_model.sources import Source, text_fault
 
 LINES, CONVERSATIONS = "movie_lines.txt", "movie_conversations.txt"
+ENCODING = "cp1252"  # as published
 SEPARATOR = " +++$+++"
 LINE_ID = re.compile(r"L\d+")
 # The scripts were scraped from web pages. Other angle brackets hold spoken words.
@@ -17,18 +17,16 @@ MARKUP = re.compile(r"</?(?:u|i|b|pre|html)>|\xad", re.IGNORECASE)
 
 def read_lines(source: Source) -> dict[str, str]:
     said = {}
-    for number, line in enumerate(_text(source), 1):
+    for number, line in enumerate(source.text, 1):
         fields = line.split(SEPARATOR, 4)
         if len(fields) < 5 and line.strip():
             raise source.refusal(number, f"expected five fields with{SEPARATOR} between them.")
-        if "â€" in line:
-            raise source.refusal(number, "this copy is in UTF-8, not cp1252. Give its encoding as utf-8-sig.")
-        said[fields[0].removeprefix("ï»¿")] = fields[-1]
+        said[fields[0]] = fields[-1]
     return said
 
 
 def read_conversations(source: Source) -> list[list[str]]:
-    return [ids for line in _text(source) if (ids := LINE_ID.findall(line.rpartition(SEPARATOR)[2]))]
+    return [ids for line in source.text if (ids := LINE_ID.findall(line.rpartition(SEPARATOR)[2]))]
 
 
 def join_conversations(said: dict[str, str], conversations: list[list[str]], name: str) -> Iterator[Found]:
@@ -41,11 +39,6 @@ def join_conversations(said: dict[str, str], conversations: list[list[str]], nam
         if cause := text_fault("".join(turns)):
             raise BadFile(f"{name}, conversation {ids[0]}: {cause}")
         yield Found(ids[0], turns)
-
-
-def _text(source: Source) -> io.TextIOWrapper:
-    """The corpus is published in cp1252, so that stands in for our default."""
-    return io.TextIOWrapper(source.bytes, "cp1252" if source.encoding == "utf-8" else codec(source.encoding))
 
 
 def _readable(text: str) -> str:

@@ -20,7 +20,6 @@ MAX_TURNS = 10
 MAX_DIALOGUES = 5_000_000
 # Changing this moves test dialogues into the training data of every existing checkpoint.
 SPLIT_SEED = b"rejoinder-2019"
-ALSO_HELD_OUT = "in train and also in valid or test"
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +105,7 @@ class CorpusBuilder:
         if not (self.kept["valid"] or self.kept["test"]):
             unsplit += self.kept.pop("train", [])
         splits = {split: self.kept[split] + share for split, share in split_8_1_1(unsplit).items()}
-        dropped = self.dropped + Counter({ALSO_HELD_OUT: _drop_held_out(splits)})
+        dropped = self.dropped + _drop_held_out(splits)
         _make_keys_unique(splits)
         return Corpus(self.format, splits, dict(dropped))
 
@@ -123,11 +122,19 @@ def for_training(corpus: Corpus) -> Corpus:
     return replace(corpus, splits=splits)
 
 
-def _drop_held_out(splits: dict[str, list[Dialogue]]) -> int:
-    held_out = {fingerprint(dialogue.turns) for dialogue in splits["valid"] + splits["test"]}
-    before = len(splits["train"])
-    splits["train"] = [dialogue for dialogue in splits["train"] if fingerprint(dialogue.turns) not in held_out]
-    return before - len(splits["train"])
+def _drop_held_out(splits: dict[str, list[Dialogue]]) -> Counter[str]:
+    """Take copies of test and valid dialogues out of train, and say how many there were."""
+    marks = [fingerprint(dialogue.turns) for dialogue in splits["train"]]
+    dropped: Counter[str] = Counter()
+    copies: set[int] = set()
+    for split in ("test", "valid"):
+        held_out = Counter(fingerprint(dialogue.turns) for dialogue in splits[split])
+        found = [mark for mark in marks if mark in held_out and mark not in copies]
+        copies.update(found)
+        repeated = sum(held_out[mark] for mark in set(found))
+        dropped[f"in train, repeating {repeated:,} of the {split} dialogues"] = len(found)
+    splits["train"] = [dialogue for dialogue, mark in zip(splits["train"], marks, strict=True) if mark not in copies]
+    return dropped
 
 
 def _make_keys_unique(splits: dict[str, list[Dialogue]]) -> None:

@@ -10,15 +10,17 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from csrr_model.errors import BadFile
-from csrr_model.sources import MB, Source, check_size, open_source, refusing
+from csrr_model.sources import MB, Source, check_size, open_entry, open_source, refusing, unpacked_size
 from csrr_model.workbooks import is_workbook
 
 MAX_BYTES = 6_000 * MB  # raw Ubuntu, the largest, unpacks to about half of that
-MAX_INNER_ZIP = 500 * MB
+MAX_INNER_ARCHIVE = 500 * MB
 MAX_FILES = 3_000_000
 MAX_DEPTH = 2  # DailyDialog is a zip of zips
 DATA = (".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
 ARCHIVES = (".zip", ".tar", ".tgz")
+GZIPPED = (".gz", ".tgz")
+PACKED = (*GZIPPED, ".zip")
 
 
 class Member(NamedTuple):
@@ -62,17 +64,12 @@ class Members:
                         yield from self._open(file, inner / name, 0)
 
     def _zip(self, file: Path | IO[bytes], inside: PurePosixPath, depth: int) -> Iterator[Member]:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                entries = [entry for entry in archive.infolist() if _is_wanted(PurePosixPath(entry.filename))]
-                self._count(sum(entry.file_size for entry in entries), len(entries))
-                for entry in sorted(entries, key=lambda entry: entry.filename):
-                    if entry.flag_bits & 1:
-                        raise BadFile(f"{self.name} is protected by a password. Pack it without one.")
-                    with archive.open(entry) as stream:
-                        yield from self._open(stream, inside / entry.filename, depth)
-        except NotImplementedError as error:
-            raise BadFile(f"{self.name} cannot be unpacked ({error}). Pack it as an ordinary zip.") from None
+        with zipfile.ZipFile(file) as archive:
+            entries = [entry for entry in archive.infolist() if _is_wanted(PurePosixPath(entry.filename))]
+            self._count(sum(entry.file_size for entry in entries), len(entries))
+            for entry in sorted(entries, key=lambda entry: entry.filename):
+                with open_entry(archive, entry, self.name) as stream:
+                    yield from self._open(stream, inside / entry.filename, depth)
 
     def _tar(self, source: Source, inside: PurePosixPath, depth: int) -> Iterator[Member]:
         with tarfile.open(fileobj=source.bytes, mode="r|", errors="replace") as archive:
@@ -83,17 +80,21 @@ class Members:
                     yield from self._open(archive.extractfile(entry), inside / entry.name, depth)
 
     def _open(self, stream: Any, path: PurePosixPath, depth: int) -> Iterator[Member]:
-        name = f"{self.name}/{path}"
-        if path.name.lower().endswith((".gz", ".tgz")):
+        name, counted = f"{self.name}/{path}", self.bytes
+        if depth and path.name.lower().endswith(PACKED):
+            # Both kinds are read by going back and forth, which a stream from an archive cannot do.
+            stream = io.BytesIO(Source(stream, name, limit=MAX_INNER_ARCHIVE).bytes.read())
+        if path.name.lower().endswith(GZIPPED):
+            self._count(unpacked_size(stream, MAX_BYTES - self.bytes), files=0)
             stream = gzip.GzipFile(fileobj=stream)
         if not _plain_name(path).endswith(ARCHIVES):
             yield Member(path, Source(stream, name, self.encoding, MAX_BYTES))
         elif depth >= MAX_DEPTH:
             raise BadFile(f"{name} is an archive within an archive within another. Unpack it first.")
         elif _plain_name(path).endswith(".zip"):
-            content = Source(stream, name, limit=MAX_INNER_ZIP).bytes.read()
-            yield from self._zip(io.BytesIO(content), path.with_suffix(""), depth + 1)
+            yield from self._zip(stream, path.with_suffix(""), depth + 1)
         else:
+            self.bytes = counted  # its files are counted one by one
             yield from self._tar(Source(stream, name, limit=MAX_BYTES), path.with_suffix(""), depth + 1)
 
     def _count(self, size: int, files: int = 1) -> None:

@@ -28,7 +28,8 @@ NAMES = {
 }
 LAYOUTS = (("turns",), ("context", "reference"), ("id", "text"))
 SHAPES = (
-    "Give each dialogue as a list of turns or chat messages, in a column or key named turns or messages; "
+    "Cornell, DailyDialog and Ubuntu are read as published. Give your own dialogues as JSON Lines or a table: "
+    "each as a list of turns or chat messages, in a column or key named turns or messages; "
     "or as context and reference; or one turn a row, as dialogue_id and text."
 )
 
@@ -63,6 +64,8 @@ def _layout(source: Source, has: Callable[[list[str]], bool]) -> tuple[tuple[str
     columns = {role: name for role, names in NAMES.items() for name in reversed(names) if has([name])}
     if "text" in columns and "id" not in columns and "turns" in columns:
         columns["id"] = columns.pop("turns")  # beside the text, a column "dialogue" says which one
+    if "reference" in columns and "context" not in columns and "turns" in columns:
+        columns["context"] = columns.pop("turns")  # beside a reply, the turns are what led to it
     layout = next((roles for roles in LAYOUTS if columns.keys() >= set(roles)), None)
     if not source.head_bytes.strip():
         raise NoDialogues(f"{source.name} is empty.")

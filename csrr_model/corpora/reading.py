@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path, PurePosixPath
 
+from csrr_model.activity import showing
 from csrr_model.corpora import cornell, own, ubuntu
 from csrr_model.corpora.dialogues import MIN_TURNS, SPLIT_NAMES, Corpus, CorpusBuilder, Found
 from csrr_model.corpora.marked_lines import read_marked_lines
@@ -16,10 +17,9 @@ from csrr_model.sources import refusing
 from csrr_model.tables import Grid, is_binary
 
 OWN = "dialogues"
-KNOWN = "Known are Cornell, DailyDialog, Ubuntu, and your own dialogues as JSON Lines or a table."
-# Serban's archive repeats its dialogues as contexts and responses; DailyDialog's has labels beside them.
+# Serban's archive repeats its dialogues as contexts and responses; DailyDialog and Cornell have labels beside them.
 BESIDE_THE_DIALOGUES = re.compile(
-    r"raw_\w+_(contexts|responses)\.txt|dialogues_(act|emotion|topic)\w*\.txt|movie_\w+\.txt"
+    r"(raw_\w+_(contexts|responses)|dialogues_(act|emotion|topic)\w*|movie_\w+|raw_script_urls)\.txt"
 )
 
 
@@ -27,12 +27,16 @@ def read_corpus(path: Path | str, *, name: str | None = None, encoding: str = "u
     """Filtered, cut to ten turns and split. `name` is what messages call the file."""
     path = Path(path)
     reading = _Reading(name or path.resolve().name)
-    for member in Members(path, reading.name, encoding):
-        with refusing(member.source.name, encoding):
-            if member.alone and is_stored(member.source):
-                return read_stored(member.source)
-            reading.read(member)
-    corpus = reading.finish()
+    with showing(reading.progress):
+        for member in Members(path, reading.name, encoding):
+            source = member.source
+            if member.path.name.lower() == cornell.LINES and encoding == "utf-8":
+                source.encoding = cornell.ENCODING
+            with refusing(source.name, source.encoding):
+                if member.alone and is_stored(source):
+                    return read_stored(source)
+                reading.read(member)
+        corpus = reading.finish()
     if not any(corpus.splits.values()):
         reasons = "".join(f" Dropped {number:,}: {reason}." for reason, number in corpus.dropped.items())
         raise BadFile(f"{reading.name} holds no dialogue that can be used.{reasons}")
@@ -49,6 +53,10 @@ class _Reading:
         self.movie_conversations: list[list[str]] = []
         self.listed: dict[str, str] = {}  # raw Ubuntu: key -> official split
         self.unknown: BadFile | None = None
+
+    def progress(self) -> str:
+        met = sum(builder.met for builder, _ in list(self.builders.values()))
+        return f"Reading {self.name}: {met:,} dialogues" if met else f"Reading {self.name}"
 
     def read(self, member: Member) -> None:
         path, source, alone = member
@@ -98,15 +106,16 @@ class _Reading:
             self._builder("cornell", False, PurePosixPath(cornell.LINES)).add(found)
         formats = {format: file for (format, _), (_, file) in self.builders.items()}
         if not formats:
-            raise self.unknown or BadFile(f"{self.name} holds no corpus. {KNOWN}")
+            raise self.unknown or BadFile(f"{self.name} holds no corpus. {own.SHAPES}")
         if len(formats) > 1:
             kinds = ", ".join(f"{format} in {file}" for format, file in formats.items())
             raise BadFile(f"{self.name} holds more than one corpus ({kinds}). Give one of them.")
         if self.unknown and list(self.builders) == [(OWN, False)]:
             raise self.unknown  # among a user's own files, it may hold dialogues under other column names
-        builder, _ = self.builders.pop(max(self.builders))
+        builder, _ = self.builders[max(self.builders)]
         for other, file in self.builders.values():
-            builder.dropped[f"in a file beside the splits, such as {file}"] = other.met
+            if other is not builder:
+                builder.dropped[f"in a file beside the splits, such as {file}"] = other.met
         if self.listed and builder.format == "ubuntu-raw":
             for dialogue in builder.kept.pop(None, []):
                 if dialogue.key in self.listed:

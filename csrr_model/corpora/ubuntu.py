@@ -10,7 +10,7 @@ from csrr_model.sources import Source, text_fault
 from csrr_model.tables import Grid
 from csrr_model.turns import unmarked
 
-RAW_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\d{4}-\d\d-\d\dT[\d:.]+Z?\t[^\t\n]*\t[^\t\n]*\t")
+RAW_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\d{4}-\d\d-\d\d[T ][\d:.Z+-]+\t[^\t\n]*\t[^\t\n]*\t")
 SPLIT_LISTS = {"trainfiles.csv": "train", "valfiles.csv": "valid", "testfiles.csv": "test"}
 V2_TRAIN = ("Context", "Utterance", "Label")
 V2_HELD_OUT = ("Context", "Ground Truth Utterance")

@@ -14,8 +14,9 @@ Interval = tuple[float, float] | tuple[None, None]
 def mean_interval(values: Sequence[float]) -> Interval:
     if len(values) < MIN_ITEMS:
         return None, None
-    mean = np.mean(values)
-    half = t_quantile(len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values))
+    ordered = np.sort(values)  # so that not even rounding depends on the order
+    mean = ordered.mean()
+    half = t_quantile(len(values) - 1) * ordered.std(ddof=1) / np.sqrt(len(values))
     return float(mean - half), float(mean + half)
 
 
@@ -25,14 +26,14 @@ def t_quantile(df: int) -> float:
 
 
 def bootstrap_interval(counts: np.ndarray, score: Callable[[list[int]], float]) -> Interval:
-    """For a score of summed counts, (responses, kinds of count). Seeded, so the same data gives the same interval."""
+    """For a score of summed counts, (responses, kinds of count). The same rows in any order give one interval."""
     if len(counts) < MIN_ITEMS:
         return None, None
     random = np.random.default_rng(0)
     # Random groups of responses resample like the responses themselves, at a cost that does not grow.
     size = min(len(counts), GROUPS)
     groups = np.zeros((size, counts.shape[1]), dtype=np.int64)
-    np.add.at(groups, random.permutation(len(counts)) % size, counts)
+    np.add.at(groups, random.permutation(len(counts)) % size, counts[np.lexsort(counts.T)])
     draws = random.integers(size, size=(RESAMPLES, size)) + size * np.arange(RESAMPLES)[:, None]
     weights = np.bincount(draws.ravel(), minlength=RESAMPLES * size).reshape(RESAMPLES, size)
     low, high = np.percentile([score(sums) for sums in (weights @ groups).tolist()], [2.5, 97.5])

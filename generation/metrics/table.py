@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from sys import intern
 
+from csrr_model.activity import showing
 from csrr_model.text import tokenize
 from generation.metrics.catalog import VOCABULARY_SIZE, Role, Row, Table
 from generation.metrics.items import Item, score_context
@@ -44,16 +45,17 @@ def score_systems(
         copies = [tokens(text) == tokens(known[key]) for key, text in system.texts.items() if key in known]
         if copies and all(copies):
             system.role = "reference"
-    for key in references:
-        said = {system.texts[key]: None for system in everyone if key in system.texts}
-        scored = score_context(tokens(known.get(key, "")), map(tokens, said), vectors, variant)
-        items = dict(zip(said, scored, strict=True))
-        for system in everyone:
-            if key in system.texts:
+    with showing(lambda: f"Scored {max(len(one.items) for one in everyone):,} of {len(references):,} contexts"):
+        for key in references:
+            answering = [system for system in everyone if key in system.texts]
+            said = dict.fromkeys(system.texts[key] for system in answering)
+            scored = score_context(tokens(known.get(key, "")), map(tokens, said), vectors, variant)
+            items = dict(zip(said, scored, strict=True))
+            for system in answering:
                 item = items[system.texts[key]]
                 system.items[key] = {"length": item["length"]} if system.role == "reference" else item
-    settings = Settings(vectors.name if vectors else None, variant, vocabulary_size)
-    return summarise_systems(everyone, settings, tokens)
+        settings = Settings(vectors.name if vectors else None, variant, vocabulary_size)
+        return summarise_systems(everyone, settings, tokens)
 
 
 def summarise_systems(

@@ -4,12 +4,13 @@ import hashlib
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from csrr_model.activity import showing
 from csrr_model.errors import BadFile
 from csrr_model.sources import MB, Source, open_source
 
@@ -27,8 +28,7 @@ class Vectors:
 def read_vectors(path: Path | str, words: Iterable[str]) -> Vectors:
     wanted = {word.encode() for word in words}
     found: dict[str, np.ndarray] = {}
-    with open_source(path, limit=MAX_BYTES) as source:
-        file = _VectorFile(source)
+    with _open(path) as file:
         for word, vector in file.entries(wanted.__contains__):
             found.setdefault(word.decode(), vector)
         return Vectors(file.name(), found)
@@ -36,8 +36,8 @@ def read_vectors(path: Path | str, words: Iterable[str]) -> Vectors:
 
 def write_store(path: Path | str, store: Path) -> None:
     """Index a vector file, so that later scoring takes no pass over it. The old store stays until this succeeds."""
-    with open_source(path, limit=MAX_BYTES) as source, tempfile.TemporaryDirectory(dir=store.parent) as folder:
-        file, draft = _VectorFile(source), Path(folder) / store.name
+    with _open(path) as file, tempfile.TemporaryDirectory(dir=store.parent) as folder:
+        draft = Path(folder) / store.name
         # Tokens are in lower case, so three quarters of Google News could never be looked up.
         entries = ((word, vector.tobytes()) for word, vector in file.entries(lambda word: word == word.lower()))
         with closing(sqlite3.connect(draft)) as database, database:
@@ -61,6 +61,15 @@ def read_store(store: Path, words: Iterable[str] = ()) -> Vectors | None:
         return Vectors(database.execute("SELECT name FROM about").fetchone()[0], found)
 
 
+@contextmanager
+def _open(path: Path | str) -> "Iterator[_VectorFile]":
+    # Unpacking is most of the work here, so measuring first would double it.
+    with open_source(path, limit=MAX_BYTES, measure=False) as source:
+        file = _VectorFile(source)
+        with showing(lambda: f"Reading {source.name}: {file.count:,} vectors"):
+            yield file
+
+
 class _VectorFile:
     """word2vec starts with a line of two counts and goes on in binary or text; GloVe is text without that line."""
 
@@ -72,7 +81,7 @@ class _VectorFile:
         self.promised: int | None = None
         if len(first) == 2 and all(field.isdigit() and len(field) < 12 for field in first):
             self.promised, self.dimensions = map(int, first)
-            self.binary = len(second) < 2 or _numbers(second[1:]) is None
+            self.binary = len(second) != self.dimensions + 1 or _numbers(second[1:]) is None
             source.bytes.readline()
         else:
             self.dimensions = 0 if _numbers(first[1:]) is None else len(first) - 1

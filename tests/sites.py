@@ -33,6 +33,18 @@ def wait_for(condition, seconds=120):
     return value
 
 
+def family(process):
+    """The command line of each living process in its group, by pid."""
+    members = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if os.getpgid(int(folder.name)) == process.pid and (line := (folder / "cmdline").read_text()):
+                members[int(folder.name)] = line
+        except OSError:
+            continue
+    return members
+
+
 def execute_on_postgres(url, *statements):
     with contextlib.closing(psycopg2.connect(url)) as connection:
         connection.autocommit = True

@@ -7,21 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.sites import wait_for
+from tests.sites import family, wait_for
 
 pytestmark = pytest.mark.slow
-
-
-def family(process):
-    """The command line of each living process in its group, by pid."""
-    members = {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            if os.getpgid(int(folder.name)) == process.pid and (line := (folder / "cmdline").read_text()):
-                members[int(folder.name)] = line
-        except OSError:
-            continue
-    return members
 
 
 def workers(process):

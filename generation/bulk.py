@@ -8,6 +8,7 @@ from typing import Any
 from django.db import connection, models
 
 BATCH = 2000
+BRIEF_SECONDS = 0.2  # a write that is over by then is not worth slowing down
 
 
 def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -30,9 +31,13 @@ def delete_rows(rows: models.QuerySet[Any]) -> None:
 
 def paced(rows: Iterable[Any], rows_each: int = 1) -> Iterator[list[Any]]:
     """Batches to write one after another. `rows_each` is what one item costs, in plain inserted rows."""
-    rows, took = iter(rows), 0.0
-    while batch := list(islice(rows, BATCH // rows_each)):
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+    rows, took, began = iter(rows), 0.0, time.monotonic()
+    while batch := list(islice(rows, max(1, BATCH // rows_each))):
+        if (
+            connection.vendor == "sqlite"
+            and not connection.in_atomic_block
+            and time.monotonic() - began > BRIEF_SECONDS
+        ):
             time.sleep(took)  # SQLite's waiting writers poll for the lock, so they need gaps to find it free
         started = time.monotonic()
         yield batch

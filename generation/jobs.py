@@ -42,10 +42,11 @@ def queue_job(
     if not 0 <= seed <= MAX_SEED:
         raise Refusal(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
     context_ids = sample_contexts(corpus, split, contexts, seed)
+    weights = _weights(systems)
     _check_fit(corpus, systems, context_ids)
     fields = {"owner": owner, "shared": owner is None, "seed": seed, "decoding": asdict(decoding), "whole": False}
     with all_or_nothing() as made:
-        job = Job.objects.create(name=name, corpus=corpus, weights=_weights(systems), **fields)
+        job = Job.objects.create(name=name, corpus=corpus, weights=weights, **fields)
         made.append(job)
         job.systems.set(systems)
         link_contexts(job, context_ids)
@@ -65,8 +66,8 @@ def extend(job: Job, *, contexts: int | None = None, systems: Iterable[System] =
     if not added and not more:
         raise Refusal("That adds nothing. Choose more contexts, or a system that the job does not have.")
     refuse_twin_systems(system.name for system in present + added)
-    _check_fit(job.corpus, added + present if more else added, context_ids + more)
     weights = _weights(added)
+    _check_fit(job.corpus, added + present if more else added, context_ids + more)
     link_contexts(job, more)
     with transaction.atomic():
         lock(job)

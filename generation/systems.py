@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from csrr_model.errors import Refusal
-from csrr_model.manifest import read_manifest
+from csrr_model.manifest import Manifest, read_manifest
 from generation.models import FLOORS, Queue, System
 from generation.names import checked_name, find
 
@@ -19,6 +19,8 @@ DEFAULT_PROMPT = "Continue this conversation as a person would. Reply with the n
 STOCK_PHRASE = "I don't know."
 NO_REFERENCE = "This context has no reference."
 MAX_CONCURRENCY = 64
+# The ending keeps the site's own secrets, such as DATABASE_URL, from being sent anywhere.
+KEY_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN)")
 ABOUT = {
     "checkpoint": "A model trained with csrr_model.",
     "file": "Responses that were generated elsewhere. It cannot answer new contexts.",
@@ -62,8 +64,7 @@ def register_endpoint(
     shared: bool = True,
 ) -> System:
     _require_admin(owner)
-    # The ending keeps the site's own secrets, such as DATABASE_URL, from being sent anywhere.
-    if key_variable and not re.fullmatch(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN)", key_variable):
+    if key_variable and not KEY_VARIABLE.fullmatch(key_variable):
         raise Refusal(
             "Give the name of the environment variable that holds the key, not the key itself. "
             "The name is in capitals and ends in _KEY or _TOKEN, like OPENAI_API_KEY."
@@ -107,9 +108,20 @@ def queue_of(system: System) -> str:
     return Queue.GPU if system.kind in (System.Kind.CHECKPOINT, System.Kind.HUB) else Queue.DEFAULT
 
 
+def manifest_of(system: System) -> Manifest:
+    """Its refusal may be shown to any researcher, so it names no path."""
+    try:
+        return read_manifest(system.folder)
+    except Refusal:
+        raise Refusal(
+            f"The folder of {system.name!r} holds no readable checkpoint on this host. "
+            "The web server and every worker must see it at the path on the system's page."
+        ) from None
+
+
 def weights_of(system: System) -> str:
     """Names the weights that are in a checkpoint's folder now."""
-    manifest = read_manifest(system.folder)
+    manifest = manifest_of(system)
     if manifest.best_step is None:
         raise Refusal(f"{system.name!r} has saved no weights yet. Wait for its first validation.")
     return f"{manifest.label}|seed:{manifest.seed}|step:{manifest.best_step}|corpus:{manifest.corpus_digest[:12]}"

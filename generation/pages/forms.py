@@ -11,7 +11,7 @@ from csrr_model.config import MAX_BEAM, MAX_REPLY_TOKENS, Decoding
 from generation.jobs import DEFAULT_DECODING, MAX_SEED
 from generation.models import Corpus, Job, System, Upload
 from generation.names import MAX_NAME
-from generation.systems import DEFAULT_PROMPT, MAX_CONCURRENCY, systems_for
+from generation.systems import DEFAULT_PROMPT, KEY_VARIABLE, MAX_CONCURRENCY, systems_for
 
 USUAL_SAMPLE = 100
 ENCODINGS = {
@@ -80,13 +80,20 @@ class HubForm(PromptedForm):
     )
 
 
+class VariableInput(forms.TextInput):
+    def format_value(self, value: Any) -> str | None:
+        """Anything else may be the key itself, pasted by mistake."""
+        return value if KEY_VARIABLE.fullmatch(value or "") else None
+
+
 class EndpointForm(PromptedForm):
     url = forms.CharField(label="Address", help_text="Such as https://api.openai.com/v1 or http://127.0.0.1:11434/v1.")
     model = forms.CharField(max_length=MAX_NAME, help_text="The name that the endpoint knows it by.")
     key_variable = forms.CharField(
         required=False,
+        widget=VariableInput,
         label="Environment variable that holds the key",
-        help_text="Its name, such as OPENAI_API_KEY, never the key. Start the workers with it set. Empty sends no key.",
+        help_text="Its name, such as OPENAI_API_KEY, never the key. Leave it empty if the endpoint needs none.",
     )
     concurrency = forms.IntegerField(min_value=1, max_value=MAX_CONCURRENCY, initial=4, label="Requests at once")
 
@@ -138,7 +145,9 @@ class JobForm(DecodingForm):
         min_value=1, required=False, help_text="How many to sample. Empty takes them all. You can add more later."
     )
     name = _name("Optional: the corpus's name otherwise.")
-    split = forms.ChoiceField(choices={"test": "Test", "valid": "Validation"}, required=False)
+    split = forms.ChoiceField(
+        choices={"test": "Test", "valid": "Validation"}, required=False, help_text="Tune on validation."
+    )
     seed = forms.IntegerField(
         min_value=0, max_value=MAX_SEED, required=False, help_text="Fixes the sample and any sampling."
     )

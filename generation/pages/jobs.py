@@ -10,10 +10,10 @@ from django_htmx.http import HttpResponseClientRefresh
 from csrr_model.config import Decoding
 from generation import exports, imports, jobs, reading
 from generation.access import signed_in
-from generation.metrics.catalog import LABELS, Table, format_value
 from generation.models import Job, System
 from generation.pages.common import managed, page_of, posted, refusal_as_message, refusal_in, visible
 from generation.pages.forms import ExtendForm, JobForm
+from generation.pages.metrics import laid_out
 from generation.progress import Progress, progress
 
 
@@ -57,7 +57,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "decoding": Decoding(**job.decoding) if job.decoding else None,
         "can_add_reference": lacks_reference and job.contexts.exclude(reference=None).exists(),
         "failures": failures.order_by("-count", "error")[:5],
-        "metrics": _metrics(job.metrics) if job.metrics else None,
+        "metrics": laid_out(job.metrics) if job.metrics else None,
         "formats": exports.FORMATS,
         "only_failed": only_failed,
         "page": page,
@@ -124,26 +124,3 @@ def _time_left(now: Progress) -> str:
     hours, minutes = divmod(round(now.seconds_left / 60), 60)
     text = f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes > 1 else f"{now.seconds_left:.0f} s"
     return f"over {text}" if now.unmeasured else text
-
-
-def _metrics(table: Table) -> dict[str, Any]:
-    values = [(name, value) for row in table["rows"] for name, value in row["values"].items()]
-    shown = [name for name in LABELS if any(name == each and v["value"] is not None for each, v in values)]
-    notes: dict[str, dict[str, None]] = {}
-    for name, value in values:
-        if value["note"]:
-            notes.setdefault(value["note"], {})[LABELS[name]] = None
-    return {
-        "table": table,
-        "columns": [LABELS[name] for name in shown],
-        "rows": [(row, [_cell(name, row["values"].get(name)) for name in shown]) for row in table["rows"]],
-        "notes": [f"{', '.join(names)}: {note}" for note, names in notes.items()],
-        "signatures": dict.fromkeys(value["signature"] for _, value in values if value["value"] is not None),
-    }
-
-
-def _cell(metric: str, value: Any) -> tuple[str, str]:
-    if not value or value["low"] is None:
-        return format_value(metric, value and value["value"]), ""
-    low, high = (format_value(metric, value[end]) for end in ("low", "high"))
-    return format_value(metric, value["value"]), f"{low}–{high}"

@@ -6,7 +6,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from csrr_model.errors import Refusal
-from csrr_model.manifest import read_manifest
 from generation import systems, trials
 from generation.access import signed_in
 from generation.curves import training_charts
@@ -92,7 +91,7 @@ def _waiting_for(trial: Trial) -> dict[str, Any]:
 
 def _training(system: System) -> dict[str, Any]:
     try:
-        manifest = read_manifest(system.folder)
-    except Refusal:
-        return {"unreadable": True}
+        manifest = systems.manifest_of(system)
+    except Refusal as refusal:
+        return {"unreadable": str(refusal)}
     return {"manifest": manifest, "charts": training_charts(manifest.history)}

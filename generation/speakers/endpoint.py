@@ -98,15 +98,15 @@ class Endpoint:
     def _read(self, body: str) -> Answer:
         try:
             content = json.loads(body)["choices"][0]["message"]["content"]
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, RecursionError):
             return Answer(error=f"The endpoint's answer is no chat completion: {self._quote(body)}")
         if not isinstance(content, str) or not content.strip():
             return Answer(error="The endpoint's answer holds no text. A reasoning model needs a higher length limit.")
-        return without_reasoning(self._without_key(content))
+        # Local servers are often given a short word as their key, and that word may stand in a reply.
+        return without_reasoning(self._without_key(content) if len(self.key) >= 8 else content)
 
     def _quote(self, body: str) -> str:
         return "".join(filter(str.isprintable, " ".join(self._without_key(body).split())[:300]))
 
     def _without_key(self, text: str) -> str:
-        # Local servers are often given a short word as their key, and that word may stand in a reply.
-        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
+        return text.replace(self.key, "[key]") if self.key else text

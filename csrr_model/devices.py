@@ -1,6 +1,8 @@
 """Where a network runs, in what precision, and beside which other processes."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -36,7 +38,18 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         raise Refusal(f"The precision must be auto, fp32 or bf16, not {precision!r}.")
     kind = available[0] if device == "auto" else device
     chosen = torch.device(kind, int(os.environ.get("LOCAL_RANK", 0))) if kind == "cuda" else torch.device(kind)
+    if kind == "cpu":
+        _reuse_freed_memory()
     return Hardware(chosen, _has_bf16(kind) if precision == "auto" else precision == "bf16")
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands each large block back to the kernel, and the next step then faults every page of it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # from malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_max, 0)
+        libc.mallopt(trim_threshold, 2**31 - 1)
 
 
 def _has_bf16(kind: str) -> bool:

@@ -52,7 +52,8 @@ class Trainer:
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = self.schedule.learning_rate(number)
-            optimizer.step()
+            with self.hardware.autocast():  # for Muon's products; weights and moments stay in fp32
+                optimizer.step()
             optimizer.zero_grad()
         # Zero times the norm carries a NaN or infinite gradient into the totals, in every process.
         self.totals[0] += (loss.nll + sum(kl.sum() for kl in loss.kl.values())).detach() + 0 * norm

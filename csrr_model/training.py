@@ -1,6 +1,7 @@
 """Train a model on a corpus into a checkpoint folder, or go on from where that folder stopped."""
 
 import hashlib
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -14,7 +15,7 @@ import torch
 from csrr_model import checkpoint
 from csrr_model.config import choose_settings, require_model
 from csrr_model.conversations import Conversations, encode, encode_training
-from csrr_model.corpora import Corpus, fingerprint
+from csrr_model.corpora import Corpus, fingerprint, for_training
 from csrr_model.devices import Hardware, Peers, choose_hardware, enough_memory, joined_peers
 from csrr_model.errors import Refusal
 from csrr_model.manifest import MANIFEST_FILE, RESUME_FILE, Manifest, read_manifest, record_training, write_manifest
@@ -44,8 +45,7 @@ def train(
     require_model(model)
     if not 0 <= seed < 2**63:
         raise Refusal(f"The seed must be from 0 to 2^63 - 1, not {seed}.")
-    if not (corpus.splits["train"] and corpus.splits["valid"]):
-        raise Refusal("Training needs dialogues in both the train and the valid split of the corpus.")
+    corpus = _trainable(corpus, quiet)
     settings, hardware = choose_settings(preset, overrides, corpus.format), choose_hardware(device, precision)
     fingerprints = np.fromiter((fingerprint(dialogue.turns) for dialogue in corpus.splits["train"]), "<i8")
     schedule = Schedule(settings, len(fingerprints), seed)
@@ -66,6 +66,21 @@ def train(
             with TrainingLog(run.manifest, quiet=quiet or peers.rank > 0) as log:
                 _run_to_the_end(run, data, log)
         return run.manifest
+
+
+def _trainable(corpus: Corpus, quiet: bool) -> Corpus:
+    usable = for_training(corpus)
+    train, valid = (len(usable.splits[split]) for split in ("train", "valid"))
+    if not (train and valid):
+        raise Refusal("Training needs two different dialogues or more outside the test split of the corpus.")
+    if usable is not corpus and not quiet:
+        missing, other = ("valid", "train") if corpus.splits["train"] else ("train", "valid")
+        print(
+            f"The corpus has no {missing} split, so its {other} split was divided: {train:,} dialogues to train on "
+            f"and {valid:,} to validate on.",
+            file=sys.stderr,
+        )
+    return usable
 
 
 def _require_same_run(earlier: Manifest, wanted: Manifest, out: Path) -> None:

@@ -17,7 +17,7 @@ from urllib.parse import urlencode, urlsplit
 Rating = tuple[str, int, str, str, int]  # annotator, position, text as shown, criterion, score
 
 HIDDEN = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
-RESPONSE = re.compile(r'esponse (\d+)</h2><p (?:class="empty"|[^>]*>([^<]*))')
+RESPONSE = re.compile(r'esponse (\d+)[^<]*</h2><p (?:class="empty"|[^>]*>([^<]*))')
 CRITERION = re.compile(r"</span>([^<]*)</legend>")
 RADIO = re.compile(r'type="radio" name="(\w+)" value="(\d+)"')
 ENDING = re.compile(r'class="[^"]*\bending (\w+)"')

@@ -39,7 +39,8 @@ def read_answers(form: Mapping[str, Any], positions: range, questions: tuple[Que
 
 
 def read_note(text: str) -> str:
-    return text.replace("\0", "").replace("\r\n", "\n").strip()  # PostgreSQL refuses NUL
+    storable = text.encode(errors="replace").decode().replace("\0", "")  # databases refuse lone surrogates and NUL
+    return storable.replace("\r\n", "\n").strip()
 
 
 def _number(text: str) -> float:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +15,7 @@ from evaluation.rating.answers import LONGEST_NOTE, field_name
 from evaluation.rating.screens import Advice, Ending, Frame, Question, Screen, Welcome, digest
 
 View = Callable[..., HttpResponse]
+LETTERS_ACROSS_A_PHONE = 50
 SKIP_REASONS = ("I do not understand it", "It is offensive or upsetting", "The text looks broken")
 
 
@@ -47,7 +48,7 @@ def show(
         name = "ending" if isinstance(what, Ending) else "welcome"
         template, context = f"rating/{name}.html", context | {name: what}
     if not from_htmx(request):
-        context |= {"stage": template, "legend": _legend(frame.questions), "skip_reasons": SKIP_REASONS}
+        context |= {"stage": template, "legend": _legend(frame.questions)}
         template = "rating/page.html"
     return HttpResponse(render_to_string(template, context), status=status)
 
@@ -64,7 +65,7 @@ def _screen_context(screen: Screen) -> dict[str, Any]:
                 "text": text if text.strip() else "",
                 "scales": _scales(screen.questions, position, choices, explained=position == first),
                 "feedback": advice and advice.text,
-                "verdicts": advice and _verdicts(screen.questions, choices, advice),
+                "verdicts": advice and list(map(partial(_verdict, advice=advice), screen.questions, choices)),
             }
         )
     progress = screen.progress
@@ -76,7 +77,7 @@ def _screen_context(screen: Screen) -> dict[str, Any]:
         "number": f"{progress.number:,}",
         "total": f"{progress.total:,}",
         "percent": f"{100 * (progress.number - 1 + (first - 1) / screen.responses_in_all) / progress.total:.1f}",
-        "part": f"{first} of {screen.responses_in_all}" if len(responses) < screen.responses_in_all else "",
+        "out_of": f" of {screen.responses_in_all}" if len(responses) < screen.responses_in_all else "",
         "same_dialogue": first > 1 and not screen.saved,
         "time_left": _duration(progress.seconds_left) if progress.seconds_left is not None else "",
         "long_scales": any(len(question.labels) > 7 for question in screen.questions),
@@ -91,10 +92,16 @@ def _screen_context(screen: Screen) -> dict[str, Any]:
 @lru_cache(maxsize=1024)
 def _scales(questions: tuple[Question, ...], position: int, choices: tuple[int | None, ...], explained: bool) -> str:
     scales = [
-        {"name": field_name(position, number), "question": question, "chosen": chosen}
+        {"name": field_name(position, number), "question": question, "chosen": chosen, "roomy": _roomy(question)}
         for number, (question, chosen) in enumerate(zip(questions, choices, strict=True), 1)
     ]
     return render_to_string("rating/scales.html", {"scales": scales, "position": position, "explained": explained})
+
+
+def _roomy(question: Question) -> bool:
+    """Whether a phone has room for every point's label on its button."""
+    longest_word = max(map(len, " ".join(question.labels).split()), default=0)
+    return longest_word * len(question.labels) <= LETTERS_ACROSS_A_PHONE
 
 
 @lru_cache(maxsize=256)
@@ -102,14 +109,14 @@ def _legend(questions: tuple[Question, ...]) -> str:
     return render_to_string("rating/legend.html", {"questions": questions})
 
 
-def _verdicts(questions: tuple[Question, ...], choices: tuple[int | None, ...], advice: Advice) -> list[dict[str, Any]]:
-    verdicts = []
-    for question, chosen in zip(questions, choices, strict=True):
-        if question.name in advice.expected:
-            low, high = advice.expected[question.name]
-            expected, right = f"{low} to {high}" if low < high else str(low), chosen in range(low, high + 1)
-            verdicts.append({"name": question.name, "chosen": chosen, "expected": expected, "right": right})
-    return verdicts
+def _verdict(question: Question, chosen: int | None, advice: Advice) -> dict[str, str]:
+    if question.name not in advice.expected:
+        return {"name": question.name, "text": "no right score here"}
+    low, high = advice.expected[question.name]
+    if chosen in range(low, high + 1):
+        return {"name": question.name, "kind": "right", "text": f"your {chosen} is as expected"}
+    expected = f"{low} to {high}" if low < high else low
+    return {"name": question.name, "kind": "wrong", "text": f"you gave {chosen}; we would give {expected}"}
 
 
 def _duration(seconds: float) -> str:

@@ -1,72 +1,95 @@
-// Keyboard, focus and scrolling on the rating screen. Keys act only while the focus is in the rating form.
+// Keyboard, focus and scrolling on the rating screen. Keys act only while the focus is on that screen.
 (() => {
   const stage = document.getElementById("stage");
   const SCORE_KEYS = ["1", "2", "3", "4", "5", "6", "7", "8", "9", "0", "-"];
-  const SHARE_KEPT_IN_VIEW = 0.45; // of the window, for the last turns and the criteria
 
   const scalesOf = (form) => [...form.querySelectorAll(".scale")];
+  const pointsOf = (scale) => [...(scale?.querySelectorAll("input") ?? [])];
   const answerOf = (scale) => scale.querySelector(":checked");
-
+  const firstOpen = (scales) => scales.find((scale) => !answerOf(scale));
   // Past the last question comes the save button, where a stray digit changes nothing.
-  function focusOn(form, scale, options) {
-    const target = scale ? (answerOf(scale) ?? scale.querySelector("input")) : form.querySelector(".primary");
-    target.focus(options);
+  const controlOf = (form, scale) => (scale ? (answerOf(scale) ?? pointsOf(scale)[0]) : form.querySelector(".primary"));
+
+  function moveTo(form, scale) {
+    controlOf(form, scale).focus({ preventScroll: true });
+    // The whole response if it fits, and the question in any case.
+    scale?.closest(".response").scrollIntoView({ block: "nearest" });
+    (scale ?? document.activeElement).scrollIntoView({ block: "nearest" });
   }
 
-  function scoreOf(event) {
+  function scoreOf({ key, code }) {
     // By the key's place too, for layouts whose digits need Shift or are in another script.
-    const digit = /^Digit(\d)$/.exec(event.code)?.[1];
-    return SCORE_KEYS.indexOf(/^\d$/.test(event.key) ? event.key : (digit ?? event.key)) + 1;
+    const digit = /^\d$/.test(key) ? key : /^Digit(\d)$/.exec(code)?.[1];
+    return SCORE_KEYS.indexOf(digit ?? key) + 1;
   }
 
-  function press(event, form) {
+  // What a key would do, or nothing if it is the browser's.
+  function actionOf(event, form) {
+    const { key, target } = event;
     const scales = scalesOf(form);
-    const onButton = event.target.matches("a, button");
-    const scale = event.target.closest(".scale") ?? (onButton ? null : scales.find((each) => !answerOf(each)));
+    const scale = target.closest(".scale") ?? firstOpen(scales);
     const index = scale ? scales.indexOf(scale) : scales.length;
-    const score = scoreOf(event);
-    if (score) {
-      const point = scale?.querySelectorAll("input")[score - 1];
-      if (point && !event.repeat) {
-        point.click();
-        focusOn(form, scales[index + 1]);
+    const points = pointsOf(scale);
+    const choose = (point, next) => {
+      point?.click();
+      if (point) moveTo(form, next);
+    };
+    if (scoreOf(event)) return () => event.repeat || choose(points[scoreOf(event) - 1], scales[index + 1]);
+    switch (key) {
+      case "ArrowDown":
+        return () => moveTo(form, target.closest(".scale") ? scales[index + 1] : scale);
+      case "ArrowUp":
+      case "Backspace":
+        return () => moveTo(form, scales[Math.max(index - 1, 0)]);
+      case "ArrowLeft": // radio buttons would wrap round, from the best score to the worst
+      case "ArrowRight": {
+        const chosen = points.findIndex((point) => point.checked);
+        return () => choose(points[chosen < 0 ? 0 : chosen + (key === "ArrowLeft" ? -1 : 1)], scale);
       }
-    } else if (event.key === "ArrowDown") focusOn(form, scales[index + 1]);
-    else if (event.key === "ArrowUp" || event.key === "Backspace") focusOn(form, scales[Math.max(index - 1, 0)]);
-    else if (event.key === "Enter" && !onButton) event.repeat || form.requestSubmit();
-    else if (event.key.toLowerCase() === "b") form.querySelector(".back")?.click();
-    else if (event.key === "?") document.getElementById("guidelines").togglePopover();
-    else return;
-    event.preventDefault();
+      case "Enter":
+        return () => event.repeat || (target.matches("a, button") ? target.click() : form.requestSubmit());
+      case "b":
+      case "B":
+        return () => form.querySelector(".back")?.click();
+      case "?":
+        return () => document.getElementById("guidelines").togglePopover();
+    }
   }
 
   stage.addEventListener("keydown", (event) => {
-    const form = event.target.closest("#rating");
-    if (!form || event.ctrlKey || event.altKey || event.metaKey || event.target.name === "comment") return;
-    // What is typed while a screen is on its way out would change scores that have already been sent.
-    if (form.classList.contains("htmx-request") && event.key !== "Tab") event.preventDefault();
-    else press(event, form);
+    const form = document.getElementById("rating");
+    if (!form || event.ctrlKey || event.altKey || event.metaKey) return;
+    const action = !event.target.closest("[name=comment], [popover]") && actionOf(event, form);
+    if (!action) return;
+    event.preventDefault();
+    if (!form.matches(".htmx-request")) action();
   });
+  // A choice made while the screen is on its way out would look as if it had been sent.
+  stage.addEventListener("click", (event) => event.target.matches(".htmx-request .scale *") && event.preventDefault());
 
-  // A long dialogue scrolls with the page until only its last turns are left, and those stay above the responses.
-  const pin = new ResizeObserver(([{ target, borderBoxSize }]) => {
+  // A long dialogue scrolls with the page until only its end is left, and that stays above the responses.
+  const pin = new ResizeObserver(([{ target: context, borderBoxSize }]) => {
     const height = borderBoxSize[0].blockSize;
-    const kept = Math.min(height, innerHeight * SHARE_KEPT_IN_VIEW);
-    target.style.top = `${kept - height}px`;
+    const oneColumn = !context.querySelector(".legend").offsetParent;
+    const lastTurn = context.querySelector(".chat li:last-child")?.offsetTop ?? 0;
+    const kept = oneColumn ? Math.min(height - lastTurn + 5, innerHeight / 5) : Math.min(height, innerHeight * 0.45);
+    context.style.top = `${kept - height}px`;
+    document.documentElement.style.scrollPaddingTop = `${kept}px`;
   });
 
-  function arrive() {
+  stage.addEventListener("rating:ready", () => {
     const form = document.getElementById("rating");
     pin.disconnect();
     if (!form) return stage.querySelector(".ending h1")?.focus();
     pin.observe(form.querySelector(".context"));
     const scales = scalesOf(form);
-    const open = scales.find((scale) => !answerOf(scale));
-    focusOn(form, open ?? (form.querySelector(".advice") ? null : scales[0]), { preventScroll: true });
+    const control = controlOf(form, firstOpen(scales) ?? (form.querySelector(".advice") ? null : scales[0]));
     // The dialogue is read from its top, unless it has just been read.
-    if (form.querySelector(".advice, .same-dialogue")) form.querySelector(".response").scrollIntoView({ block: "nearest" });
-    else scrollTo(0, 0);
-  }
-
-  stage.addEventListener("rating:ready", arrive);
+    const alreadyRead = form.querySelector(".advice, .same-dialogue") && !form.querySelector(".error");
+    if (alreadyRead) form.querySelector(".response").scrollIntoView({ block: "nearest" });
+    else if (scrollY) scrollTo(0, 0);
+    // On a radio button that is out of sight, Space would give a score instead of scrolling.
+    const fold = Math.min(innerHeight, form.querySelector(".foot").getBoundingClientRect().top);
+    (control.matches(".primary") || control.getBoundingClientRect().top < fold ? control : stage).focus({ preventScroll: true });
+  });
 })();

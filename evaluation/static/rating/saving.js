@@ -7,7 +7,6 @@
   let retry, wait;
 
   const currentForm = () => document.getElementById("rating");
-  const fromServer = (header) => header === "1";
 
   // A browser may refuse storage. The choices are then still in the form.
   function withStorage(use) {
@@ -24,13 +23,14 @@
     ) ?? [];
 
   function keep(form) {
+    stage.querySelector(".saved")?.remove(); // that was said of the screen before
     const draft = { fields: Object.fromEntries(new FormData(form)), sent: "sent" in form.dataset };
     withStorage((storage) => storage.setItem(PREFIX + draft.fields.screen, JSON.stringify(draft)));
   }
 
   function restore(form, { fields, sent }) {
     for (const [name, value] of Object.entries(fields)) {
-      if (form.elements[name] && form.elements[name].type !== "hidden") form.elements[name].value = value;
+      if (form.elements[name]) form.elements[name].value = value;
     }
     if (sent) setTimeout(() => form.requestSubmit());
   }
@@ -39,7 +39,8 @@
   async function sendLeftOver({ fields }) {
     const request = { method: "POST", body: new URLSearchParams(fields), headers: { "HX-Request": "true" } };
     const reply = await fetch(location.pathname, request).catch(() => null);
-    if (reply && fromServer(reply.headers.get("Rating-Page"))) forget(fields.screen);
+    if (reply?.headers.has("Rating-Page")) forget(fields.screen);
+    else setTimeout(sendLeftOver, LONGEST_WAIT, { fields });
   }
 
   function arrive() {
@@ -75,7 +76,7 @@
     keep(target);
   });
   stage.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    detail.shouldSwap = fromServer(detail.xhr.getResponseHeader("Rating-Page"));
+    detail.shouldSwap = detail.xhr.getResponseHeader("Rating-Page") !== null;
     if (!detail.shouldSwap) return failed();
     detail.isError = false; // a refusal comes as the same screen, with the choices and the reason
     if (detail.requestConfig.verb === "post") forget(detail.requestConfig.formData.get("screen"));

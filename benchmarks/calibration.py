@@ -29,7 +29,6 @@ class Scenario:
     taste: float = 0.15
     unequal: bool = False  # the nth annotator takes on 1/n as much as the first
     leaving: float = 0.0  # the share of annotators who stop part of the way
-    systems: int = 2
 
 
 SCENARIOS = [
@@ -38,6 +37,7 @@ SCENARIOS = [
     Scenario("6, k=3, unequal, drop-out, ceiling", 6, 3, centre=4.6, unequal=True, leaving=0.3),
     Scenario("12, k=3, unequal, drop-out, ceiling", 12, 3, centre=4.6, unequal=True, leaving=0.3),
     Scenario("30, k=3, unequal, drop-out, ceiling", 30, 3, centre=4.6, unequal=True, leaving=0.3),
+    Scenario("12, k=3, unequal, drop-out, strong tastes", 12, 3, taste=0.3, unequal=True, leaving=0.3),
     Scenario("30, k=1, 300 contexts, unequal", 30, 1, contexts=300, unequal=True),
     Scenario("8, k=3, 25 contexts, drop-out, ceiling", 8, 3, contexts=25, centre=4.6, leaving=0.3),
 ]
@@ -68,7 +68,7 @@ def _cells(scenario: Scenario, random: np.random.Generator) -> tuple[Ints, Ints]
 
 
 def draw_study(scenario: Scenario, random: np.random.Generator) -> Ratings:
-    systems, normal = scenario.systems, random.normal
+    systems, normal = 2, random.normal
     context, annotator = (np.repeat(column, systems) for column in _cells(scenario, random))
     system = np.arange(len(context)) % systems
     felt = (

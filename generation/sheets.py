@@ -1,49 +1,67 @@
 """Rows written as CSV, xlsx or JSON Lines, a piece at a time and so that text stays text."""
 
 import csv
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from datetime import datetime
+from functools import partial
+from itertools import islice, starmap
 from tempfile import TemporaryDirectory, TemporaryFile
+from types import NoneType, SimpleNamespace
 from typing import Any
 
 Rows = Iterable[Sequence[Any]]
+Speller = Callable[[Any], str]
 
 ROWS_A_PIECE = 500
 FORMULA_STARTS = frozenset("=+-@\t\r\n")
+JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+XLSX_CREATED = datetime(1980, 1, 1)  # a zip file's "no date": the same rows always give the same bytes
 XLSX_ROWS = 1_048_575  # below the header
 XLSX_CHARACTERS = 32_767
 CUT = " [cut: the JSON Lines export has all of it]"
 
 
-def _batches(rows: Rows) -> Iterator[list[Sequence[Any]]]:
-    rows = iter(rows)
-    while batch := list(islice(rows, ROWS_A_PIECE)):
-        yield batch
-
-
 def as_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Excel needs the byte-order mark."""
-    yield _csv_lines([columns]).encode("utf-8-sig")
-    for batch in _batches(rows):
-        yield _csv_lines(batch).encode()
+    line = csv.writer(SimpleNamespace(write=str)).writerow  # returns what it would write
 
+    def spell(cell: Any) -> str:
+        guarded = f"'{cell}" if isinstance(cell, str) and cell[:1] in FORMULA_STARTS else cell
+        return line((guarded, "")).removesuffix(",\r\n")
 
-def _csv_lines(rows: Rows) -> str:
-    lines = io.StringIO()
-    csv.writer(lines).writerows(
-        [f"'{cell}" if type(cell) is str and cell[:1] in FORMULA_STARTS else cell for cell in row] for row in rows
-    )
-    return lines.getvalue()
+    yield f"{','.join(map(spell, columns))}\r\n".encode("utf-8-sig")
+    for batch in _spelled(rows, [spell] * len(columns)):
+        yield ("\r\n".join(map(",".join, batch)) + "\r\n").encode()
 
 
 def as_jsonl(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-    for batch in _batches(rows):
-        lines = "".join(encode(dict(zip(columns, row, strict=True))) + "\n" for row in batch)
-        # JSON allows these three as they are, but many programs take them for line ends.
-        yield lines.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").encode()
+    for batch in _spelled(rows, [partial(_json_member, _json(column)) for column in columns]):
+        yield ("{" + "}\n{".join(map(", ".join, batch)) + "}\n").encode()
+
+
+def _json(value: Any) -> str:
+    # JSON allows these three as they are, but many programs take them for line ends.
+    return JSON.encode(value).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _json_member(key: str, value: Any) -> str:
+    return f"{key}: {_json(value)}"
+
+
+def _spelled(rows: Rows, spellers: Sequence[Speller]) -> Iterator[Iterator[tuple[str, ...]]]:
+    """Batches of rows, with every cell as text."""
+    rows = iter(rows)
+    while batch := list(islice(rows, ROWS_A_PIECE)):
+        columns = zip(spellers, zip(*batch, strict=True), strict=True)
+        yield zip(*starmap(_spelled_column, columns), strict=True)
+
+
+def _spelled_column(spell: Speller, cells: Sequence[Any]) -> Iterator[str]:
+    """Neighbouring rows repeat most of their cells, so each value is spelled once."""
+    if set(map(type, cells)) - {NoneType} not in ({str}, {int}, {float}, {bool}):  # as keys, 1, 1.0 and True are one
+        return map(spell, cells)
+    return map({cell: spell(cell) for cell in set(cells)}.__getitem__, cells)
 
 
 def as_xlsx(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
@@ -54,8 +72,10 @@ def as_workbook(sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> Iterator[by
     """Rows past the end of a sheet go on in another."""
     from xlsxwriter import Workbook
 
+    yield b""  # sends a download's headers: nothing else can leave until the workbook is whole
     with TemporaryDirectory() as scratch, TemporaryFile() as file:
-        with Workbook(file, {"constant_memory": True, "tmpdir": scratch}) as book:
+        with Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book:
+            book.set_properties({"created": XLSX_CREATED})
             for name, (columns, rows) in sheets.items():
                 sheet = _start_sheet(book, name, columns)
                 for number, row in enumerate(rows):

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from evaluation.models import Entry, Item, Study
 from evaluation.results.figures import figure_file, panels, plottable_metrics
 from evaluation.results.methods import methods_document
-from evaluation.results.records import RatingRow, item_batches, pseudonyms, rating_rows
+from evaluation.results.records import RATING_COLUMNS, item_batches, pseudonyms, rating_rows
 from evaluation.results.summary import Results
 from evaluation.stats.formats import write_table
 from evaluation.studies.drafts import FROZEN_FIELDS
@@ -80,8 +80,8 @@ def _files(results: Results) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name, (figure, metric) in figures.items():
         for format in ("svg", "pdf"):
             yield f"figures/{name}.{format}", [figure_file(results, figure, format, metric)]
-    yield "ratings.jsonl", as_jsonl(RatingRow._fields, rating_rows(study))
-    yield "ratings.csv", as_csv(RatingRow._fields, rating_rows(study))
+    yield "ratings.jsonl", as_jsonl(RATING_COLUMNS, rating_rows(study))
+    yield "ratings.csv", as_csv(RATING_COLUMNS, rating_rows(study))
     yield "responses.jsonl", as_jsonl(("context_id", "context", "system", "response", "reference"), _responses(study))
     yield "comments.csv", as_csv(("context_id", "annotator", "comment", "skipped_because"), _comments(study))
     yield "design.json", [json.dumps(_design(study), ensure_ascii=False, indent=2).encode()]

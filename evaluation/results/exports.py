@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from csrr_model.errors import Refusal
 from evaluation.models import Study
-from evaluation.results.records import RatingRow, rating_rows
+from evaluation.results.records import RATING_COLUMNS, rating_rows
 from generation import audit, sheets
 from generation.metrics.catalog import LABELS
 
@@ -56,7 +56,7 @@ def export(study: Study, what: str, format: str, by: User | None, *, scope: str 
     if metric and metric not in LABELS:
         raise Refusal(f"There is no metric {metric!r}. Choose from: {', '.join(LABELS)}.")
     if what == "ratings":
-        pieces: Iterable[bytes] = sheets.WRITERS[format](RatingRow._fields, rating_rows(study))
+        pieces: Iterable[bytes] = sheets.WRITERS[format](RATING_COLUMNS, rating_rows(study))
     else:
         pieces = _analysed(study, what, format, scope, metric)
     audit.record(by, "export", study, f"{what}.{format}")

@@ -12,26 +12,26 @@ def plottable_metrics(results: Results) -> list[str]:
     return list(dict.fromkeys(metric for metric in LABELS for found, _ in results.metric_points if found == metric))
 
 
-def panels(results: Results, figure: str, metric: str = "") -> list[Drawing]:
+def panels(results: Results, figure: str, metric: str = "", width: float = charts.ON_SCREEN) -> list[Drawing]:
     """One for each criterion that has something to show."""
     analysis = results.analysis
     scales = [(criterion, results.points[criterion]) for criterion in analysis.criteria]
     if figure == "means":
-        return [charts.means_panel(analysis, *scale) for scale in scales]
+        return [charts.means_panel(analysis, *scale, width) for scale in scales]
     if figure == "distributions":
-        return [charts.distribution_panel(analysis, *scale) for scale in scales]
+        return [charts.distribution_panel(analysis, *scale, width) for scale in scales]
     if figure == "pairs":
-        return [charts.pairs_panel(analysis, criterion) for criterion in analysis.criteria if analysis.pairs]
+        return [charts.pairs_panel(analysis, criterion, width) for criterion in analysis.criteria if analysis.pairs]
     metric = metric or next(iter(plottable_metrics(results)), "")
     return [
-        charts.metric_panel(found, LABELS[metric], criterion, points)
+        charts.metric_panel(found, LABELS[metric], criterion, points, width)
         for criterion, points in scales
         if (found := results.metric_points.get((metric, criterion)))
     ]
 
 
 def figure_file(results: Results, figure: str, format: str, metric: str = "") -> bytes:
-    if not (found := panels(results, figure, metric)):
+    if not (found := panels(results, figure, metric, _width_on_paper(results, figure))):
         needs = {
             "pairs": "ratings of two systems",
             "metrics": f"ratings, and {LABELS.get(metric, 'a metric')} by response",
@@ -40,3 +40,10 @@ def figure_file(results: Results, figure: str, format: str, metric: str = "") ->
     caveats = ["Simulated ratings"] * results.study.simulated + ["Partial results"] * bool(results.partial)
     drawing = charts.side_by_side(found, f"{results.study.name}: {figure}", ". ".join(caveats))
     return as_pdf(drawing) if format == "pdf" else as_svg(drawing).encode()
+
+
+def _width_on_paper(results: Results, figure: str) -> float:
+    names = results.analysis.names
+    if figure == "pairs":
+        return charts.width_on_paper(names, charts.NUMBERING + charts.CELL * len(names))
+    return charts.width_on_paper([] if figure == "metrics" else names)

@@ -11,6 +11,7 @@ from evaluation.models import Item, Score, Study
 from evaluation.results.records import EXCLUDED, STANDING, why_not_counted
 from evaluation.results.summary import Results, entries
 from evaluation.stats.formats import markdown_text
+from evaluation.stats.ratings import Ints
 from evaluation.stats.report import SIMULATED
 from evaluation.stats.wording import counted, decimal, interval, listed
 
@@ -69,10 +70,11 @@ def _people(results: Results) -> Iterator[str]:
     cells = np.unique(ratings.context * len(ratings.annotators) + ratings.annotator)
     by_context = np.bincount(cells // len(ratings.annotators), minlength=results.contexts)
     by_annotator = np.unique(cells % len(ratings.annotators), return_counts=True)[1]
+    each = _span(by_annotator, "context") + " each" * (len(by_annotator) > 1)
+    planned = "" if (by_context == study.ratings_per_response).all() else f", of {study.ratings_per_response} planned"
     yield (
         f"{counted(len(by_annotator), 'annotator')} [who they were, how they were recruited, and their command of the "
-        f"language] rated {_span(by_annotator.min(), by_annotator.max())} of the contexts each, and each response has "
-        f"{_span(by_context.min(), by_context.max())} of a planned {counted(study.ratings_per_response, 'rating')} "
+        f"language] rated {each}. Each response has {_span(by_context, 'rating')}{planned} "
         f"({counted(len(ratings), 'score')} in all)."
     )
     if results.partial and study.state != Study.State.CLOSED:
@@ -85,15 +87,16 @@ def _people(results: Results) -> Iterator[str]:
     yield f"{consent}[What annotators were paid.] [Ethics approval, or why none was needed.]"
 
 
-def _span(least: int, most: int) -> str:
-    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+def _span(numbers: Ints, noun: str) -> str:
+    least, most = int(numbers.min()), int(numbers.max())
+    return counted(most, noun) if least == most else f"{least:,} to {most:,} {noun}s"
 
 
 def _screening(study: Study) -> Iterator[str]:
     kinds = dict(study.items.exclude(kind=Item.Kind.RATED).values_list("kind").annotate(Count("pk")))
     nouns = {"practice": "practice item", "instructed": "instructed check", "degraded": "degraded control"}
     if extras := [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]:
-        yield f"The task also held {listed(extras)} for each annotator; these are in no result."
+        yield f"The task also held {listed(extras)} for each annotator, which count towards no result."
     scored = study.assignments.filter(pk__in=Score.objects.filter(assignment__study=study).values("assignment"))
     reasons = Counter(why_not_counted(*standing) for standing in scored.values_list(*STANDING))
     if excluded := study.annotators.exclude(excluded_because="").count():
@@ -110,7 +113,7 @@ def _screening(study: Study) -> Iterator[str]:
 def _statistics(results: Results) -> Iterator[str]:
     analysis = results.analysis
     if analysis.counts.annotators > 1:
-        how = "a jackknife over both contexts and annotators"
+        how = "a two-way jackknife over contexts and annotators, with Satterthwaite degrees of freedom"
     else:
         how = "the variation between contexts alone, so they hold for this annotator only"
     yield f"We report the mean over contexts of each context's mean score. Its 95% intervals come from {how}."
@@ -125,6 +128,6 @@ def _statistics(results: Results) -> Iterator[str]:
         if row.alpha is not None
     ]
     if alphas:
-        yield f"Ordinal Krippendorff's alpha was {listed(alphas)}."
+        yield f"Ordinal Krippendorff's alpha, with 95% intervals from resampling contexts, was {listed(alphas)}."
     if results.report.metrics:
         yield results.report.metrics_note

@@ -2,9 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from csrr_model.activity import showing
 from csrr_model.errors import Refusal
 
 BINARY = ("xlsx", "pdf", "zip")
@@ -18,6 +21,13 @@ def check_destination(path: Path | None, format: str, source: Path | None = None
         raise Refusal(f"{path} is a folder." if path.is_dir() else f"There is no folder {path.parent}.")
     elif source and path.exists() and path.samefile(source):
         raise Refusal(f"{path} is the file being read. Name another with -o.")
+
+
+@contextmanager
+def working(doing: str) -> Iterator[None]:
+    began = time.monotonic()
+    with showing(lambda: f"{doing}: {time.monotonic() - began:.0f} s"):
+        yield
 
 
 def write_out(pieces: Iterable[bytes], path: Path | None) -> None:
@@ -36,8 +46,10 @@ def write_out(pieces: Iterable[bytes], path: Path | None) -> None:
 
 
 def _fill(path: Path, pieces: Iterable[bytes]) -> None:
-    with path.open("wb") as file:
-        file.writelines(pieces)
+    began, written = time.monotonic(), 0
+    with path.open("wb") as file, showing(lambda: f"Writing: {written / 1e6:.0f} MB, {time.monotonic() - began:.0f} s"):
+        for piece in pieces:
+            written += file.write(piece)
 
 
 def _to_standard_output(pieces: Iterable[bytes]) -> None:

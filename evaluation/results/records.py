@@ -1,35 +1,25 @@
 """Every score of a study as a row, and the one rule for which of them count."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
 
-from evaluation.models import Assignment, Entry, Item, Reply, Revision, Score, Study
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from evaluation.models import Assignment, Item, Reply, Revision, Score, Study
 from generation.models import System
 
-SEATS_A_BATCH = 200
+SEATS_A_BATCH = 750
 EXCLUDED = "excluded"
 STANDING = ("item__kind", "retired", "finished_at", "annotator__excluded_because")
-
-
-class RatingRow(NamedTuple):
-    context_id: str
-    system: str  # empty on checks and practice
-    annotator: str
-    criterion: str
-    score: int
-    counted: bool
-    reason: str
-    shared_id: str
-    position: int
-    seconds: float | None
-    saved_at: str
-    response: str
-    shown: str
-    revised_from: str
-    comment: str
-    is_reference: bool
-    simulated: bool
+RATING_COLUMNS = (
+    *("context_id", "system", "annotator", "criterion", "score", "counted", "reason", "shared_id", "position"),
+    *("seconds", "saved_at", "response", "shown", "revised_from", "comment", "excluded_because"),
+    *("is_reference", "simulated"),
+)
+RatingRow = tuple[Any, ...]
 
 
 def why_not_counted(kind: str, retired: str, finished_at: object, excluded_because: str) -> str:
@@ -61,60 +51,66 @@ def references(study: Study) -> frozenset[str]:
     return frozenset(system.name for system in systems if system.kind == System.Kind.REFERENCE or system.pk in found)
 
 
-def item_batches(study: Study, kind: str) -> Iterator[list[Item]]:
-    """Each query is short and no cursor stays open, so a slow download holds nothing in the database."""
+def item_batches(study: Study, kind: str) -> Iterator[dict[int, str]]:
+    """Items' keys by id. No cursor stays open between batches, so a slow download holds nothing in the database."""
     if study.state == Study.State.DRAFT:
         return
+    items = study.items.filter(kind=kind).order_by("position").values_list("pk", "key", "position")
     size, position = max(SEATS_A_BATCH // study.ratings_per_response, 1), -1
-    while items := list(study.items.filter(kind=kind, position__gt=position).order_by("position")[:size]):
-        yield items
-        position = items[-1].position
+    while batch := list(items.filter(position__gt=position)[:size]):
+        yield {pk: key for pk, key, _ in batch}
+        position = batch[-1][-1]
 
 
 def rating_rows(study: Study) -> Iterator[RatingRow]:
-    """One row for each score and each system that it belongs to, in constant memory."""
+    """`RATING_COLUMNS` for each score and each system that it belongs to, in constant memory."""
     criteria, human = dict(study.criteria.values_list("pk", "name")), references(study)
-    annotators = pseudonyms(study)
-    for kind in Item.Kind.values:
-        for items in item_batches(study, kind):
-            yield from _rows(study, {item.pk: item.key for item in items}, criteria, annotators, human)
+    annotators, simulated = pseudonyms(study), study.simulated
+    for items in chain.from_iterable(item_batches(study, kind) for kind in Item.Kind.values):
+        work, replies, earlier = _work(study, items, annotators), _replies(items), _earlier_values(items)
+        for pk, assignment, reply, criterion, value, position, seconds, saved_at in _scores(items):
+            if assignment not in work:  # claimed a moment ago
+                continue
+            key, annotator, comment, reason, excluded_because = work[assignment]
+            when, revised_from = f"{saved_at[:10]}T{saved_at[11:19]}Z", earlier.get(pk, "")
+            for system, shared_id, response, shown in replies[reply]:
+                yield (
+                    *(key, system, annotator, criteria[criterion], value, not reason, reason, shared_id, position),
+                    *(seconds, when, response, shown, revised_from, comment, excluded_because),
+                    *(system in human, simulated),
+                )
 
 
-def _rows(
-    study: Study, keys: dict[int, str], criteria: dict[int, str], annotators: dict[int, str], human: frozenset[str]
-) -> Iterator[RatingRow]:
+def _work(study: Study, items: dict[int, str], annotators: dict[int, str]) -> dict[int, tuple[str, ...]]:
     # One query reads all the seats of a context, so even while people rate no response shows more than k counted.
-    claimed = Assignment.objects.filter(item__in=keys, annotator__isnull=False)
+    claimed = Assignment.objects.filter(item__in=items, annotator__isnull=False)
     found = list(claimed.values_list("pk", "item_id", "annotator_id", "comment", *STANDING))
-    if any(row[2] not in annotators for row in found):
+    if any(row[2] not in annotators for row in found):  # somebody joined during the download
         annotators |= pseudonyms(study)
-    work = {
-        pk: (keys[item], annotators[who], comment, why_not_counted(*rest)) for pk, item, who, comment, *rest in found
+    return {
+        pk: (items[item], annotators[who], comment, why_not_counted(*standing), standing[-1])
+        for pk, item, who, comment, *standing in found
     }
-    shown, authors, earlier = _replies(keys), _authors(keys), _earlier_values(keys)
-    scores = Score.objects.filter(assignment__item__in=keys)
+
+
+def _scores(items: dict[int, str]) -> Iterable[tuple[Any, ...]]:
+    scores = Score.objects.filter(assignment__item__in=items)
     scores = scores.order_by("assignment__item_id", "assignment_id", "position", "criterion__position")
-    columns = ("pk", "assignment_id", "reply_id", "criterion_id", "value", "position", "seconds", "saved_at")
-    for pk, assignment, reply, criterion, value, position, seconds, saved_at in scores.values_list(*columns):
-        if assignment not in work:  # claimed a moment ago
-            continue
-        key, annotator, comment, reason = work[assignment]
-        judged = (annotator, criteria[criterion], value, not reason, reason, f"r{reply}", position, seconds)
-        rest, when = (shown[reply], earlier.get(pk, ""), comment), saved_at.isoformat(timespec="seconds")
-        for system, response in authors.get(reply) or [("", shown[reply])]:
-            yield RatingRow._make((key, system, *judged, when, response, *rest, system in human, study.simulated))
+    saved_at = Cast("saved_at", TextField())  # UTC on both databases; making datetimes would double an export's time
+    return scores.values_list(
+        "pk", "assignment_id", "reply_id", "criterion_id", "value", "position", "seconds", saved_at
+    )
 
 
-def _replies(items: dict[int, str]) -> dict[int, str]:
-    return dict(Reply.objects.filter(item__in=items).values_list("pk", "text"))
-
-
-def _authors(items: dict[int, str]) -> dict[int, list[tuple[str, str]]]:
-    entries = Entry.objects.filter(reply__item__in=items).order_by("pk")
-    authors = defaultdict(list)
-    for reply, system, text in entries.values_list("reply_id", "response__system__name", "response__text"):
-        authors[reply].append((system, text))
-    return authors
+def _replies(items: dict[int, str]) -> dict[int, list[tuple[str, str, str, str]]]:
+    """For each system that gave a reply: its name, the shared id, its response and the text shown."""
+    found = Reply.objects.filter(item__in=items).order_by("entries__pk")
+    replies = defaultdict(list)
+    for pk, shown, system, text in found.values_list(
+        "pk", "text", "entries__response__system__name", "entries__response__text"
+    ):
+        replies[pk].append((system or "", f"r{pk}", shown if text is None else text, shown))  # a check has no system
+    return replies
 
 
 def _earlier_values(items: dict[int, str]) -> dict[int, str]:

@@ -14,7 +14,7 @@ class ScopeQuery(Serializer):
 
 
 class ExportQuery(ScopeQuery):
-    format = fields.CharField(default="", help_text="csv, xlsx, md, tex, json, jsonl, svg, pdf or zip, as fits.")
+    format = fields.CharField(default="", help_text="csv, xlsx, md, tex, json, jsonl, svg, pdf or zip, as fits `what`.")
     metric = fields.ChoiceField(list(LABELS), required=False, help_text="The one that the `metrics` figure shows.")
 
 

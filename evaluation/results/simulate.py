@@ -1,9 +1,9 @@
 """Made-up ratings for the demo and for benchmarks. They ignore the texts, and the study is marked for good."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from random import Random
 from typing import Any
+from uuid import uuid4
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -15,6 +15,9 @@ from evaluation.studies.recruiting import invite
 from generation.bulk import insert_rows
 
 COLUMNS = ("assignment_id", "reply_id", "criterion_id", "value", "points", "position", "seconds", "saved_at")
+TAKE_SEAT = """
+    UPDATE evaluation_assignment
+    SET annotator_id = %s, step = %s, token = %s, claimed_at = %s, expires_at = %s, finished_at = %s WHERE id = %s"""
 
 
 def simulate_ratings(study: Study, seed: int = 0, share: float = 1.0) -> None:
@@ -39,6 +42,7 @@ class _Crowd:
     def __init__(self, study: Study, seed: int) -> None:
         self.random, self.k = Random(seed), study.ratings_per_response
         self.annotators = list(study.annotators.order_by("number").values_list("pk", flat=True))
+        self.steps = dict.fromkeys(self.annotators, 0)
         self.points = {pk: len(labels) for pk, labels in study.criteria.values_list("pk", "labels")}
         systems = list(study.systems.order_by("name").values_list("pk", flat=True))
         self.random.shuffle(systems)
@@ -50,21 +54,21 @@ class _Crowd:
         harshness = {annotator: self.random.gauss(0, 0.05) for annotator in self.annotators}
         self.bias = {(a, system): harshness[a] + self.random.gauss(0, 0.02) for a in harshness for system in systems}
 
-    def rate(self, items: list[Item], share: float) -> None:
+    def rate(self, items: dict[int, str], share: float) -> None:
         entries = Entry.objects.filter(reply__item__in=items).order_by("pk")
         author = dict(entries.values_list("reply_id", "response__system_id"))
         luck = {reply: self.random.gauss(0, 0.17) for reply in author}
         seats = Assignment.objects.filter(item__in=items).order_by("pk")
-        taken, scores, now = defaultdict(list), list[tuple[Any, ...]](), timezone.now()
-        stamp = connection.ops.adapt_datetimefield_value(now)
+        taken, scores = [], list[tuple[Any, ...]]()
+        stamp = connection.ops.adapt_datetimefield_value(timezone.now())
         for pk, position, seat, order in seats.values_list("pk", "item__position", "seat", "order"):
             if self.random.random() < share:
                 annotator = self.annotators[(position * self.k + seat) % len(self.annotators)]
-                taken[annotator].append(pk)
+                self.steps[annotator] += 1
+                taken.append((annotator, self.steps[annotator], uuid4().hex, stamp, stamp, stamp, pk))
                 scores += ((pk, *score, stamp) for score in self._scores(annotator, order, author, luck))
-        with transaction.atomic():
-            for annotator, pks in taken.items():
-                Assignment.objects.filter(pk__in=pks).update(annotator=annotator, claimed_at=now, finished_at=now)
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.executemany(TAKE_SEAT, taken)
             insert_rows(Score, COLUMNS, scores)
 
     def _scores(

@@ -141,7 +141,7 @@ class Results:
             return f"There are no automatic metrics yet: the job {state}."
         contexts = counted(self._metrics["contexts"], "context")
         if not self.is_sample:
-            return f"Automatic metrics are over the whole job ({contexts}){', all rated' if self.contexts else ''}."
+            return f"Automatic metrics are over the whole job ({contexts})."
         if self.over_sample:
             return f"Automatic metrics are over the rated sample ({contexts})."
         return (

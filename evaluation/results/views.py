@@ -30,13 +30,12 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     from evaluation.stats.details import details
     from evaluation.stats.drawing import as_svg
     from evaluation.stats.report import SIMULATED
-    from evaluation.stats.table import LEGEND, build_table
+    from evaluation.stats.table import build_table
     from evaluation.stats.verdict import explanation, leads
 
     results = Results(visible_study(request, pk), over_sample=request.GET.get("scope") == "sample")
     report, table, metrics = results.report, build_table(results.report), plottable_metrics(results)
     metric = request.GET["metric"] if request.GET.get("metric") in metrics else next(iter(metrics), "")
-    automatic = table.paper + table.further
     context: dict[str, Any] = {
         "study": results.study,
         "results": results,
@@ -45,9 +44,9 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "races": {name: explanation(lead) for name, lead in leads(report.analysis, report.references).items()},
         "table": table,
         "human_rows": table.rows(table.human, floors=False),
-        "automatic": automatic,
-        "automatic_rows": table.rows(automatic),
-        "legend": LEGEND,
+        "paper": table.paper + table.human,
+        "paper_rows": table.rows(table.paper + table.human),
+        "further_rows": table.rows(table.further),
         "details": details(report),
         "figures": {name: [mark_safe(as_svg(panel)) for panel in panels(results, name, metric)] for name in FIGURES},
         "metric": metric,

@@ -1,5 +1,6 @@
 """The table itself: each system's mean, and each pair's difference, on every criterion."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -68,6 +69,12 @@ class Comparison:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(mean.system for mean in self.systems))
+
+    @property
+    def digits(self) -> int:
+        """Decimals to print: two, or more on a scale whose scores all lie below one."""
+        largest = max((max(abs(mean.mean), abs(mean.high or 0)) for mean in self.systems), default=0)
+        return min(2 - math.floor(math.log10(largest)), 12) if 0 < largest < 1 else 2
 
     def ranked(self, criterion: str) -> list[Mean]:
         return sorted((mean for mean in self.systems if mean.criterion == criterion), key=lambda mean: -mean.mean)

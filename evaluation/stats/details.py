@@ -1,11 +1,13 @@
 """The tables behind the main one, as text. The results page and the terminal show the same."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evaluation.stats.analysis import Analysis
-from evaluation.stats.comparison import Comparison, Pair
+from evaluation.stats.comparison import Comparison, Mean, Pair
 from evaluation.stats.jackknife import Test
 from evaluation.stats.report import Report
+from evaluation.stats.second_views import ZScore
 from evaluation.stats.wording import counted, decimal, interval, p_value
 from generation.metrics.catalog import LABELS
 
@@ -35,21 +37,21 @@ def details(report: Report) -> dict[str, Detail]:
     return {name: detail for name, detail in found.items() if detail and detail.rows}
 
 
-def _with_interval(value: float | None, low: float | None, high: float | None) -> str:
-    return decimal(value) + ("" if low is None else f" ({interval(low, high)})")
+def _with_interval(value: float | None, low: float | None, high: float | None, digits: int = 2) -> str:
+    return decimal(value, digits) + ("" if low is None else f" ({interval(low, high, digits)})")
 
 
-def _these(test: Test | None) -> str:
-    return interval(test.low, test.high) if test else "–"
+def _these(test: Test | None, digits: int) -> str:
+    return interval(test.low, test.high, digits) if test else "–"
 
 
 def _counts(analysis: Analysis) -> Detail:
-    few = any(mean.for_these_annotators for mean in analysis.systems)
+    few, digits = any(mean.for_these_annotators for mean in analysis.systems), analysis.digits
     columns = ["Criterion", "System", "Rank group", "Mean (95% interval)", "Scores", "Contexts", "Annotators"]
     rows = [
-        [criterion, mean.system, str(mean.cluster), _with_interval(mean.mean, mean.low, mean.high)]
+        [criterion, mean.system, str(mean.cluster), _with_interval(mean.mean, mean.low, mean.high, digits)]
         + [f"{number:,}" for number in (mean.ratings, mean.contexts, mean.annotators)]
-        + ([_these(mean.for_these_annotators)] if few else [])
+        + ([_these(mean.for_these_annotators, digits)] if few else [])
         for criterion in analysis.criteria
         for mean in analysis.ranked(criterion)
     ]
@@ -59,7 +61,7 @@ def _counts(analysis: Analysis) -> Detail:
 
 
 def _pairs(analysis: Analysis) -> Detail:
-    few = any(pair.for_these_annotators for pair in analysis.pairs)
+    few, digits = any(pair.for_these_annotators for pair in analysis.pairs), analysis.digits
     columns = ["Criterion", "A", "B", "A − B (95% interval)", "p", "Adjusted p", "Wins-ties-losses"]
     columns += ["For these annotators", "Their p", "Their adjusted p"] * few
     notes = tuple(f"{pair.criterion}, {pair.a} and {pair.b}: {pair.note}" for pair in analysis.pairs if pair.note)
@@ -67,14 +69,17 @@ def _pairs(analysis: Analysis) -> Detail:
         "Differences are over the contexts that both systems have, and wins count contexts. Adjusted p is after "
         "Holm's correction over all these rows. A difference that is not significant may still be real."
     )
-    return Detail("Pairs of systems", explanation, columns, [_pair(p, few) for p in analysis.pairs], 3, _brief(notes))
+    rows = [_pair(pair, digits)[: len(columns)] for pair in analysis.pairs]
+    return Detail("Pairs of systems", explanation, columns, rows, 3, _brief(notes))
 
 
-def _pair(pair: Pair, few: bool) -> list[str]:
-    row = [pair.criterion, pair.a, pair.b, _with_interval(pair.difference, pair.low, pair.high), p_value(pair.p)]
-    row += [p_value(pair.p_holm) + ("*" if pair.outcome else ""), f"{pair.wins}-{pair.ties}-{pair.losses}"]
+def _pair(pair: Pair, digits: int) -> list[str]:
     these = pair.for_these_annotators
-    return row + [_these(these), p_value(these.p if these else None), p_value(pair.p_holm_for_these_annotators)] * few
+    return [
+        *(pair.criterion, pair.a, pair.b, _with_interval(pair.difference, pair.low, pair.high, digits)),
+        *(p_value(pair.p), p_value(pair.p_holm) + "*" * bool(pair.outcome), f"{pair.wins}-{pair.ties}-{pair.losses}"),
+        *(_these(these, digits), p_value(these.p if these else None), p_value(pair.p_holm_for_these_annotators)),
+    ]
 
 
 def _brief(notes: tuple[str, ...]) -> tuple[str, ...]:
@@ -116,23 +121,21 @@ def _correlations(report: Report) -> Detail:
     return Detail("Metrics against human scores", explanation, columns, rows)
 
 
-def _by_system(comparison: Comparison, cells: dict[tuple[str, str], str]) -> list[list[str]]:
+def _by_system(comparison: Comparison, means: Iterable[Mean | ZScore], digits: int) -> list[list[str]]:
+    cells = {(mean.system, mean.criterion): _with_interval(mean.mean, mean.low, mean.high, digits) for mean in means}
     return [[name, *(cells.get((name, column), "–") for column in comparison.criteria)] for name in comparison.names]
 
 
 def _z_scores(analysis: Analysis) -> Detail:
-    cells = {
-        (mean.system, mean.criterion): _with_interval(mean.mean, mean.low, mean.high) for mean in analysis.z_scores
-    }
+    rows = _by_system(analysis, analysis.z_scores, 2)
     explanation = "Means after giving each annotator's scores a mean of 0 and a standard deviation of 1."
-    return Detail("Per-annotator z-scores", explanation, ["System", *analysis.criteria], _by_system(analysis, cells))
+    return Detail("Per-annotator z-scores", explanation, ["System", *analysis.criteria], rows)
 
 
 def _exclusions(analysis: Analysis) -> Detail | None:
     if not (everyone := analysis.with_excluded):
         return None
-    cells = {(mean.system, mean.criterion): _with_interval(mean.mean, mean.low, mean.high) for mean in everyone.systems}
-    changes = []
+    rows, changes = _by_system(everyone, everyone.systems, everyone.digits), []
     for criterion in everyone.criteria:
         without, within = analysis.beats(criterion), everyone.beats(criterion)
         changes += [f"{criterion}: {a} beats {b} only after the exclusions." for a, b in sorted(without - within)]
@@ -140,13 +143,13 @@ def _exclusions(analysis: Analysis) -> Detail | None:
     explanation = f"The table with {counted(analysis.counts.excluded_scores, 'excluded score')} put back."
     notes = tuple(changes) or ("The same differences are significant with and without them.",)
     columns = ["System", *everyone.criteria]
-    return Detail("With excluded annotators", explanation, columns, _by_system(everyone, cells), 1, notes)
+    return Detail("With excluded annotators", explanation, columns, rows, 1, notes)
 
 
 def _positions(analysis: Analysis) -> Detail:
     rows = [
-        [effect.criterion, _with_interval(effect.difference, effect.low, effect.high), p_value(effect.p_holm)]
-        for effect in analysis.position_effects
+        [row.criterion, _with_interval(row.difference, row.low, row.high, analysis.digits), p_value(row.p_holm)]
+        for row in analysis.position_effects
     ]
     explanation = (
         "How much higher the first response to a context is scored than the later ones. Where the order is "

@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluation.stats.latex import as_latex
 from evaluation.stats.report import Report
-from evaluation.stats.table import LEGEND, Cell, Table, build_table
+from evaluation.stats.table import Cell, Table, build_table
 from generation.sheets import as_csv, as_jsonl, as_workbook
 
 Sheet = tuple[Sequence[str], list[list[Any]]]
@@ -34,7 +34,7 @@ def _flat(report: Report, table: Table) -> Sheet:
     columns = ["system", *(column.name for column in values)]
     columns += [f"{column.name} {end}" for column in bounded for end in ("low", "high")]
     columns += [f"{criterion} {part}" for criterion in report.criteria for part in ("cluster", "ratings")]
-    note = " ".join([*report.warnings, *table.metric_notes])
+    note = " ".join([*report.warnings, *table.notes])
     rows = []
     for (system, cells), (_, ends) in zip(table.rows(values, floors=False), table.rows(bounded), strict=False):
         row: list[Any] = [system, *(cell.value for cell in cells), *(end for c in ends for end in (c.low, c.high))]
@@ -63,7 +63,7 @@ def _sheets(report: Report, table: Table) -> dict[str, Sheet]:
         if records := [_unnested(record) for record in document.get(key, [])]:
             columns = list(dict.fromkeys(column for record in records for column in record))
             sheets[title] = (columns, [[record.get(column) for column in columns] for record in records])
-    sheets["Notes"] = (["note"], [[note] for note in (*report.warnings, report.headline, *table.metric_notes)])
+    sheets["Notes"] = (["note"], [[note] for note in (*report.warnings, report.headline, *table.notes)])
     return sheets
 
 
@@ -79,7 +79,7 @@ def _markdown(report: Report, table: Table) -> str:
     lines = [["System", *(markdown_text(column.name) for column in columns)], [":--", *["--:"] * len(columns)]]
     lines += [[markdown_text(name), *map(_markdown_cell, cells)] for name, cells in table.rows(columns)]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return "\n\n".join([grid, *map(markdown_text, [*report.warnings, LEGEND, *table.metric_notes])]) + "\n"
+    return "\n\n".join([grid, *map(markdown_text, [*report.warnings, table.legend, *table.notes])]) + "\n"
 
 
 def _markdown_cell(cell: Cell) -> str:

@@ -14,6 +14,7 @@ from evaluation.stats.ratings import Floats, Ints, Ratings, group
 CONFIDENCE = 0.95
 FEW_ANNOTATORS = 5
 ONE_ANNOTATOR = "It rests on one annotator, so it holds for that person and may not for others."
+NEVER_VARIES = "The value is the same in every context, which leaves no spread for an interval or a test."
 ROUNDING = 1e-11  # relative to the largest score; smaller differences are floating-point noise
 
 
@@ -79,7 +80,8 @@ class Panel:
         if not len(terms):
             return Estimate(None, note="No context was rated for both systems.")
         value, contexts, annotator = float(terms.mean()), len(terms), self.cell_annotator[cells]
-        took_part = np.bincount(annotator) > 0
+        workload = np.bincount(annotator)
+        took_part = workload > 0
         annotators = int(took_part.sum())
         if contexts == 1:
             return Estimate(value, 1, annotators, note="One context gives no interval.")
@@ -89,19 +91,20 @@ class Panel:
         lost = np.isnan(shift)
         moved = np.where(lost, value - by_context[self.cell_context[cells]], shift)
         left = contexts - np.bincount(annotator, lost)[took_part]
+        effective = effective_number(workload)
         if left.all():
             over_annotators = jackknife_variance(np.bincount(annotator, moved)[took_part] / left)
             over_cells = jackknife_variance(moved / (contexts - lost))
             variances = (over_contexts, over_annotators, over_cells)
-            test, note = self._two_way(value, variances, (contexts, annotators, len(cells))), ""
+            test, note = self._two_way(value, variances, (contexts, max(effective, 2), len(cells))), ""
         else:
             test, note = paired, ONE_ANNOTATOR
         if test is None:
-            return Estimate(value, contexts, annotators, note="It never varies, so there is no interval and no test.")
-        few = annotators <= FEW_ANNOTATORS or bool(note)
+            return Estimate(value, contexts, annotators, note=NEVER_VARIES)
+        few = effective <= FEW_ANNOTATORS or bool(note)
         return Estimate(value, contexts, annotators, test, paired if few else None, note)
 
-    def _two_way(self, value: float, variances: tuple[float, ...], groups: tuple[int, ...]) -> Test | None:
+    def _two_way(self, value: float, variances: tuple[float, ...], groups: tuple[float, ...]) -> Test | None:
         (over_contexts, over_annotators, over_cells), (contexts, annotators, _) = variances, groups
         variance = max(over_contexts + over_annotators - over_cells, over_contexts, over_annotators)
         if variance <= self.noise**2:
@@ -116,6 +119,11 @@ class Panel:
         margin = float(stdtrit(df, (1 + CONFIDENCE) / 2)) * error
         t = value / error
         return Test(value - margin, value + margin, t, float(df), 2 * float(stdtr(df, -abs(t))))
+
+
+def effective_number(workload: Ints) -> float:
+    """How many annotators with equal shares would tell as much (Kish). Counting heads makes intervals too short."""
+    return float(workload.sum() ** 2 / np.square(workload).sum())
 
 
 def jackknife_variance(left_out_minus_full: Floats) -> float:

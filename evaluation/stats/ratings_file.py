@@ -64,7 +64,7 @@ class _Reader:
             self.references.update(compress(system, self._parsed(batch, "is_reference", _flag)))
             self.lines.append(np.array(batch.lines, np.int64))
             excluded = [flag is False for flag in counted]
-            shared = list(map(str.strip, batch.columns["shared_id"]))
+            shared = self._parsed(batch, "shared_id", _shared_id)
             position = self._parsed(batch, "position", _position)
             yield Columns(context, system, annotator, criterion, scores, excluded, shared, position)  # type: ignore[arg-type]
 
@@ -79,7 +79,7 @@ class _Reader:
         known = {}
         for cell in dict.fromkeys(cells):
             try:
-                known[cell] = parse(cell.strip().lower())
+                known[cell] = parse(cell.strip())
             except ValueError as error:
                 line = batch.lines[cells.index(cell)]
                 raise BadFile(f"{self.name}, line {line}: {column} is {cell[:40]!r}, which {error}.") from None
@@ -92,16 +92,19 @@ def _only(batch: Batch, keep: list[bool]) -> Batch:
 
 
 def _flag(text: str) -> bool | None:
-    if text and text not in FLAGS:
+    if text.lower() not in FLAGS and text.lower() not in MISSING:
         raise ValueError("is neither true nor false")
-    return FLAGS.get(text)
+    return FLAGS.get(text.lower())
+
+
+def _shared_id(text: str) -> str:
+    return "" if text.lower() in MISSING else text  # R writes NA for an empty cell
 
 
 @lru_cache(maxsize=2**14)
 def _score(text: str) -> float | None:
-    if text in MISSING:
+    if (text := text.lower().replace("−", "-")) in MISSING:
         return None
-    text = text.replace("−", "-")
     if not NUMBER.fullmatch(text):
         raise ValueError("is not a plain number")
     if "," in text and COMMA_OF_EITHER_KIND.fullmatch(text):

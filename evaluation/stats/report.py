@@ -44,9 +44,14 @@ class Report:
                 "Some comparisons rest on one annotator's scores, so their tests cannot tell a better system from a "
                 "milder annotator. The notes under the pairs say which."
             )
-        if 1 < annotators <= FEW_ANNOTATORS:
+        if any(mean.for_these_annotators and not mean.note for mean in self.analysis.systems):
+            few = (
+                f"With {annotators} annotators"
+                if annotators <= FEW_ANNOTATORS
+                else "As a few people did most of the work"
+            )
             warnings.append(
-                f"With {annotators} annotators, intervals that allow for other people's tastes can be very wide. "
+                f"{few}, intervals that allow for other people's tastes can be very wide. "
                 "The tests for these annotators alone are given with the pairs."
             )
         return list(filter(None, warnings))

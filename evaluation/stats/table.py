@@ -1,6 +1,7 @@
 """The paper's table: systems down, automatic metrics and human criteria across."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from evaluation.stats.report import Report
@@ -9,11 +10,7 @@ from evaluation.stats.wording import decimal, interval, listed
 from generation.metrics.catalog import HIGHER_IS_BETTER, LABELS, PAPER, Row, format_value
 
 ABOVE_ALL, BELOW_BEST = "*", "†"
-LEGEND = (
-    "Human scores are means over contexts, with 95% intervals that allow for both contexts and annotators. "
-    f"Bold is the best value. {ABOVE_ALL}: better than every other system; {BELOW_BEST}: worse than the best "
-    "(p < 0.05 after Holm's correction over all pairs and criteria)."
-)
+COMMAND, QUOTED = re.compile("`(.+?)`"), r"“\1”"  # backticks read badly on a page and in a caption
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,13 @@ class Table:
     paper: list[Column]
     human: list[Column]
     further: list[Column]
+    legend: str
     metric_notes: list[str]
+    further_notes: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        return self.metric_notes + self.further_notes
 
     def rows(self, columns: list[Column], *, floors: bool = True) -> list[tuple[str, list[Cell]]]:
         names = self.systems + (self.floors if floors else [])
@@ -66,18 +69,30 @@ def build_table(report: Report) -> Table:
         paper=[] if report.metrics is None else [_metric_column(metric, rows) for metric in PAPER],
         human=_human_columns(report),
         further=[_metric_column(metric, rows) for metric in measured],
-        metric_notes=[report.metrics_note, *_metric_notes(rows)] if report.metrics_note else [],
+        legend=_legend(report),
+        metric_notes=[report.metrics_note, *_metric_notes(rows, PAPER)] if report.metrics_note else [],
+        further_notes=_metric_notes(rows, measured),
+    )
+
+
+def _legend(report: Report) -> str:
+    sources = "contexts only" if report.analysis.counts.annotators == 1 else "both contexts and annotators"
+    aside = ", the human reference aside" if report.references else ""
+    return (
+        f"Human scores are means over contexts, with 95% intervals that allow for {sources}. "
+        f"Bold is the best value{aside}. {ABOVE_ALL}: better than every other system; {BELOW_BEST}: worse than the "
+        "best (p < 0.05 after Holm's correction over all pairs and criteria)."
     )
 
 
 def _human_columns(report: Report) -> list[Column]:
-    columns = {criterion: Column(criterion, {}) for criterion in report.criteria}
+    columns, digits = {criterion: Column(criterion, {}) for criterion in report.criteria}, report.analysis.digits
     for criterion, lead in leads(report.analysis, report.references).items():
         means = report.analysis.ranked(criterion)
-        best = _best({mean.system: mean.mean for mean in means if mean.system not in report.references}, 2)
+        best = _best({mean.system: mean.mean for mean in means if mean.system not in report.references}, digits)
         marks = dict.fromkeys(lead.beaten, BELOW_BEST) | ({lead.best.system: ABOVE_ALL} if lead.clear else {})
         for mean in means:
-            cell = Cell(mean.mean, mean.low, mean.high, 2, mean.system in best, marks.get(mean.system, ""), True)
+            cell = Cell(mean.mean, mean.low, mean.high, digits, mean.system in best, marks.get(mean.system, ""), True)
             columns[criterion].cells[mean.system] = cell
     return list(columns.values())
 
@@ -102,17 +117,17 @@ def _best(values: dict[str, float], digits: int) -> set[str]:
     return best if len(best) < len(values) else set()
 
 
-def _metric_notes(rows: Iterable[Row]) -> list[str]:
+def _metric_notes(rows: Iterable[Row], shown: Collection[str]) -> list[str]:
     """Each note once, with the metrics that it is about, and the systems unless it is about all."""
     rows = [row for row in rows if row["role"] != "floor"]
     concerned: dict[str, list[tuple[str, str]]] = {}
     for row in rows:
         for metric, value in row["values"].items():
-            if value["note"]:
+            if value["note"] and metric in shown:
                 concerned.setdefault(value["note"], []).append((LABELS[metric], row["system"]))
     competing, notes = {row["system"] for row in rows if row["role"] == "system"}, []
     for note, cells in concerned.items():
         metrics, systems = (dict.fromkeys(names) for names in zip(*cells, strict=True))
         whose = "" if systems.keys() >= competing else f" of {listed(systems)}"
-        notes.append(f"{listed(metrics)}{whose}: {note}")
+        notes.append(f"{listed(metrics)}{whose}: {COMMAND.sub(QUOTED, note)}")
     return notes

@@ -14,6 +14,7 @@ class Lead:
 
     best: Mean
     rivals: dict[str, Pair]  # best first
+    digits: int
 
     @property
     def beaten(self) -> list[str]:
@@ -32,7 +33,8 @@ def leads(comparison: Comparison, references: Collection[str]) -> dict[str, Lead
         competing = [mean for mean in means if mean.system not in references]
         best, *others = competing if len(competing) > 1 else means
         pairs = {frozenset((pair.a, pair.b)): pair for pair in comparison.pairs if pair.criterion == criterion}
-        found[criterion] = Lead(best, {other.system: pairs[frozenset((best.system, other.system))] for other in others})
+        rivals = {other.system: pairs[frozenset((best.system, other.system))] for other in others}
+        found[criterion] = Lead(best, rivals, comparison.digits)
     return found
 
 
@@ -44,25 +46,41 @@ def headline(comparison: Comparison, references: Collection[str]) -> str:
     if not pairs:
         return "No criterion has scores for two systems, so there is nothing to compare."
     if all(pair.p is None for pair in pairs):
-        return f"No difference between systems can be tested. {pairs[0].note}"
-    won = defaultdict(list)
-    for criterion, lead in found.items():
-        if lead.clear:
-            won[lead.best.system].append(criterion)
-    if not won:
-        sentence = "No system is clearly ahead of all the others on any criterion."
+        sentence = f"{_highest(found)} No difference between systems can be tested. {pairs[0].note}".lstrip()
+    elif won := {criterion: lead for criterion, lead in found.items() if lead.clear}:
+        sentence = _winners(won)
+        if undecided := [criterion for criterion in found if criterion not in won]:
+            sentence += f" On {listed(undecided)}, no system is shown to be ahead of all the others."
     else:
-        wins = "; ".join(f"{system} is rated best on {listed(criteria)}" for system, criteria in won.items())
-        decisive = [pair for lead in found.values() if lead.clear for pair in lead.rivals.values()]
-        closest = p_value(max(pair.p_holm or 0 for pair in decisive), "adjusted p")
-        narrow = ", on the word of one annotator" if any(pair.note for pair in decisive) else ""
-        sentence = f"{wins}{narrow} ({closest}{' in the closest comparison' if len(decisive) > 1 else ''})."
-        if undecided := [criterion for criterion, lead in found.items() if not lead.clear]:
-            sentence += f" On {listed(undecided)}, no system is clearly ahead of all the others."
+        sentence = f"No system is shown to be ahead of all the others. {_highest(found)}".rstrip()
     compared = {name for pair in pairs for name in (pair.a, pair.b)}
     if aside := [name for name in comparison.names if name in references and name not in compared]:
         sentence += f" This leaves aside the human reference ({listed(aside)})."
     return sentence
+
+
+def _by_leader(found: dict[str, Lead], claim: str) -> str:
+    criteria = defaultdict(list)
+    for criterion, lead in found.items():
+        criteria[lead.best.system].append(criterion)
+    return "; ".join(f"{system} {claim} on {listed(names)}" for system, names in criteria.items())
+
+
+def _winners(won: dict[str, Lead]) -> str:
+    decisive = [pair for lead in won.values() for pair in lead.rivals.values()]
+    closest = p_value(max(pair.p_holm or 0 for pair in decisive), "adjusted p")
+    narrow = ", on the word of one annotator" if any(pair.note for pair in decisive) else ""
+    where = " in the closest comparison" if len(decisive) > 1 else ""
+    return f"{_by_leader(won, 'is rated best')}{narrow} ({closest}{where})."
+
+
+def _highest(found: dict[str, Lead]) -> str:
+    alone = {
+        criterion: lead
+        for criterion, lead in found.items()
+        if lead.rivals and next(iter(lead.rivals.values())).difference != 0
+    }
+    return f"{_by_leader(alone, 'has the highest mean')}." if alone else ""
 
 
 def explanation(lead: Lead) -> str:
@@ -74,16 +92,16 @@ def explanation(lead: Lead) -> str:
     if pair.difference is None:
         return f"{name} has the highest mean, but shares no rated context with {rival}."
     sign = 1 if pair.a == name else -1
-    text = f"{name} minus {rival} is {decimal(sign * pair.difference)} points"
+    text = f"{name} minus {rival} is {decimal(sign * pair.difference, lead.digits)} points"
     if pair.low is None or pair.high is None:
         return f"{text} over {counted(pair.wins + pair.ties + pair.losses, 'context')}. {pair.note}"
     low, high = sorted((sign * pair.low, sign * pair.high))
-    text += f" (95% interval {interval(low, high)}, {p_value(pair.p_holm, 'adjusted p')})."
+    text += f" (95% interval {interval(low, high, lead.digits)}, {p_value(pair.p_holm, 'adjusted p')})."
     if pair.for_these_annotators and not pair.note:
         these = p_value(pair.p_holm_for_these_annotators, "adjusted p")
         text += f" For these {pair.annotators} annotators alone, {these}."
     if lead.clear:
         return f"{text} It is ahead of every other system."
     if lead.beaten:
-        return f"{text} It is clearly ahead of {listed(lead.beaten)} only."
+        return f"{text} It is shown to be ahead of {listed(lead.beaten)} only."
     return f"{text} No lead is shown, which does not make the systems equal."

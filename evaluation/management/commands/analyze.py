@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluation.results.exports import checked_format
-from evaluation.results.output import check_destination, write_out
+from evaluation.results.output import check_destination, working, write_out
 from evaluation.stats.formats import write_table
 from evaluation.stats.ratings_file import read_ratings
 from evaluation.stats.report import report_on_file
@@ -28,5 +28,6 @@ class Command(RejoinderCommand):
         format = format or (output.suffix[1:] if output else "") or "txt"
         format = format if format == "txt" else checked_format("table", format)
         check_destination(output, format, source=ratings)
-        report = report_on_file(ratings.name, read_ratings(ratings, encoding=encoding))
+        with working("Analysing"):
+            report = report_on_file(ratings.name, read_ratings(ratings, encoding=encoding))
         write_out([as_text(report).encode() if format == "txt" else write_table(report, format)], output)

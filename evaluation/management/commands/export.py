@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluation.results.exports import FORMATS, SCOPES, checked_format, export
-from evaluation.results.output import check_destination, write_out
+from evaluation.results.output import check_destination, working, write_out
 from evaluation.studies.lookup import find_study
 from generation.command import RejoinderCommand
 from generation.models import Job
@@ -34,4 +34,6 @@ class Command(RejoinderCommand):
 
             self.stderr.write("Computing the automatic metrics, which no worker has done yet.", style_func=str)
             score_job(found.job)
-        write_out(export(found, what, format, None, scope=options["scope"], metric=options["metric"]).pieces, output)
+        with working("Analysing"):
+            file = export(found, what, format, None, scope=options["scope"], metric=options["metric"])
+        write_out(file.pieces, output)

@@ -1,0 +1,79 @@
+import csv
+import io
+import json
+import zipfile
+from itertools import count, islice
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from generation import sheets
+
+TEXTS = [
+    "=1+1",
+    "+1",
+    "-x",
+    "@a",
+    "\tb",
+    "\nc",
+    'a "b", c',
+    "one\r\ntwo",
+    "007",
+    "<r>x</r>",
+    "http://a.b",
+    "שלום 🙂\u2028",
+]
+
+
+def written(format, columns, rows):
+    return b"".join(sheets.WRITERS[format](columns, rows))
+
+
+def cells(workbook, sheet="Data"):
+    return CalamineWorkbook.from_filelike(io.BytesIO(workbook)).get_sheet_by_name(sheet).to_python()
+
+
+def test_csv_guards_text_that_would_be_a_formula_and_leaves_numbers_alone():
+    content = written("csv", ["=text", "number", "nothing"], [(text, -1.5, None) for text in TEXTS])
+    header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    assert content.startswith(b"\xef\xbb\xbf") and header[0] == "'=text"
+    assert rows == [["'" * (place < 6) + text, "-1.5", ""] for place, text in enumerate(TEXTS)]
+
+
+def test_json_lines_gives_every_text_back_on_a_line_of_its_own():
+    lines = written("jsonl", ["text", "turns"], [(text, [text]) for text in TEXTS]).decode().splitlines()
+    assert [json.loads(line) for line in lines] == [{"text": text, "turns": [text]} for text in TEXTS]
+
+
+def test_equal_values_of_different_types_keep_their_spelling():
+    assert written("jsonl", ["x"], [(1,), (True,), (1.0,), (None,)]).decode().split()[1::2] == [
+        "1}",
+        "true}",
+        "1.0}",
+        "null}",
+    ]
+
+
+def test_xlsx_holds_text_and_no_formula_or_link():
+    workbook = written("xlsx", ["text", "number"], [(text, 2) for text in TEXTS])
+    assert cells(workbook)[1:] == [[text, 2] for text in TEXTS]
+    xml = zipfile.ZipFile(io.BytesIO(workbook)).read("xl/worksheets/sheet1.xml")
+    assert b"<f>" not in xml and b"hyperlink" not in xml
+
+
+def test_xlsx_says_where_it_cut_a_text():
+    (text,) = cells(written("xlsx", ["text"], [("x" * 40_000,)]))[1]
+    assert len(text) == 32_767 and text.endswith(sheets.CUT)
+
+
+def test_rows_past_the_end_of_a_sheet_go_on_in_another(monkeypatch):
+    monkeypatch.setattr(sheets, "XLSX_ROWS", 2)
+    workbook = written("xlsx", ["n"], [(n,) for n in range(3)])
+    assert (cells(workbook), cells(workbook, "Data 2")) == ([["n"], [0], [1]], [["n"], [2]])
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_pieces_leave_before_the_rows_end_and_lose_none(format):
+    numbers = count()
+    lines = b"".join(islice(sheets.WRITERS[format](["n"], ((n,) for n in numbers)), 3)).splitlines()
+    assert len(lines) - (format == "csv") == next(numbers) >= 2 * sheets.ROWS_A_PIECE

@@ -8,7 +8,7 @@ from csrr_model.errors import Refusal
 from evaluation.models import Criterion, Item, Study
 from evaluation.studies.frozen import FrozenItem, FrozenReply
 from evaluation.studies.protocol import Question
-from evaluation.studies.surface import level
+from evaluation.studies.surface import in_style_of, level
 
 STOCK_PHRASES = ("I don't know.", "Okay.", "I see.", "Maybe.", "Well, yes.", "All right.", "Hmm.")
 CANDIDATES = 60  # replies from which the most plainly bad one is made
@@ -21,15 +21,14 @@ def make_checks(
     """Each check takes the dialogue and replies of one of `hosts`, the first of them first."""
     random = Random(study.seed)
     next_host, controlled = cycle(hosts), cycle([criterion for criterion in criteria if criterion["control"]])
-    checks = []
+    checks, usual = [], [reply.text for item in rated[:CANDIDATES] for reply in item.replies]
     for number in range(study.instructed_checks + study.degraded_controls):
         host = next(next_host)
         if number < study.instructed_checks:
             kind, planted = Item.Kind.INSTRUCTED, _instruction(number, criteria)
         else:
             kind, planted = Item.Kind.DEGRADED, _degraded(next(controlled), host, rated, random)
-        if levelled or all(reply.text.islower() for reply in host.replies):  # capitals would mark it
-            planted.text = level(planted.text)
+        planted.text = level(planted.text) if levelled else in_style_of(planted.text, usual)
         replies = [FrozenReply(reply.text, []) for reply in host.replies]
         replies[random.randrange(len(replies))] = planted
         checks.append(FrozenItem(kind, host.key, host.turns, replies))

@@ -48,7 +48,7 @@ def payment(study: Study, by: User | None) -> Download:
     audit.record(by, "export", study, "payment list")
     rows = [
         (
-            *(person.annotator.pseudonym, person.annotator.identity),
+            *(person.annotator.pseudonym, "simulated" if study.simulated else person.annotator.identity),
             *(t and t.isoformat(timespec="seconds") for t in (person.annotator.started_at, person.last_active)),
             *(person.rated, round(person.seconds / 60, 1)),
             *(person.conduct.instructed.passed, person.conduct.instructed.met),

@@ -41,8 +41,8 @@ def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
         with _while_current(study, attempt):
             remove_items(leftovers)
     rows_each = 1 + 2 * len(frozen.systems) + study.ratings_per_response
-    for items in (frozen.practice, frozen.rated, frozen.checks):
-        for batch in batches(list(enumerate(items)), rows_each):
+    for kind in Item.Kind:
+        for batch in batches(list(enumerate(item for item in frozen.items if item.kind == kind)), rows_each):
             with _while_current(study, attempt):
                 _store(study, batch)
 
@@ -51,7 +51,7 @@ def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
             state=Study.State.OPEN, launched_at=timezone.now(), levelled=frozen.levelled, launch_attempt=None
         )
         size = f"{len(frozen.rated)} contexts, {len(frozen.systems)} systems, {study.ratings_per_response} ratings each"
-        if links := min(shortage(study, frozen.contexts), MAX_INVITED) if links is None else links:
+        if links := min(shortage(study), MAX_INVITED) if links is None else links:
             invite(study, links)
         audit.record(by, "launch", study, size)
     study.refresh_from_db()

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import Avg, Count, Max, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from evaluation.models import Annotator, Assignment, Item, Reply, Score, Study
-from evaluation.studies.screening import Conduct, as_expected, flags, scored_lower, usual_pace
+from evaluation.studies.screening import LONGEST_PLAUSIBLE, Conduct, as_expected, flags, scored_lower, usual_pace
 
 LIVE_SEAT = Q(retired="", seat__isnull=False)
 FINISHED = Q(finished_at__isnull=False)
@@ -50,7 +50,7 @@ class Standing:
     rated: int = 0  # contexts, whether or not they count
     counted: int = 0
     skipped: int = 0
-    seconds: float = 0  # on every screen, checks and practice included
+    seconds: float = 0  # on every screen, checks and practice included, breaks not
     last_active: datetime | None = None
     agreement: float | None = None
     conduct: Conduct = field(default_factory=Conduct)
@@ -132,7 +132,9 @@ def _read_scores(study: Study, scores: QuerySet[Score], people: dict[int, Standi
     # Every criterion of a response carries the same seconds.
     timed = scores.filter(criterion=min(names), seconds__isnull=False)
     screens = timed.values_list("assignment__annotator", "assignment__seat", "assignment")
-    for pk, seat, _, each, total in screens.annotate(each=Avg("seconds"), total=Sum("seconds")):
+    for pk, seat, _, each, total in screens.annotate(
+        each=Avg("seconds"), total=Sum(Least("seconds", float(LONGEST_PLAUSIBLE)))
+    ):
         people[pk].seconds += total
         if seat is not None:
             people[pk].conduct.seconds.append(each)

@@ -76,8 +76,8 @@ def check_criteria(criteria: Sequence[Question]) -> None:
     names = [criterion["name"].casefold() for criterion in criteria]
     for criterion in criteria:
         name, labels = criterion["name"], criterion["labels"]
-        if not name.strip() or len(name) > 60 or not criterion["question"].strip():
-            raise Refusal("Every criterion needs a name of up to 60 characters, and a question.")
+        if not name.strip() or len(name) > 60 or not name.isprintable() or not criterion["question"].strip():
+            raise Refusal("Every criterion needs a name of up to 60 characters on one line, and a question.")
         if names.count(name.casefold()) > 1:
             raise Refusal(f"Two criteria are named {name!r}.")
         if not 2 <= len(labels) <= MAX_POINTS:
@@ -91,8 +91,10 @@ def check_practice(practice: Sequence[Practice], criteria: Sequence[Question]) -
         raise Refusal(f"A study may have {MAX_PRACTICE} practice items, not {len(practice)}.")
     points = {criterion["name"]: len(criterion["labels"]) for criterion in criteria}
     for number, item in enumerate(practice, 1):
-        if not item["turns"] or not item["expected"] or not item["feedback"].strip():
-            raise Refusal(f"Practice item {number} needs a dialogue, feedback, and right scores for a criterion.")
+        if not item["turns"] or not item["feedback"].strip():
+            raise Refusal(f"Practice item {number} needs a dialogue and feedback.")
+        if not item["expected"]:
+            raise Refusal(f"Practice item {number} needs right scores for at least one of the study's criteria.")
         for name, right in item["expected"].items():
             if name not in points:
                 raise Refusal(f"Practice item {number} has right scores for {name!r}, which is not a criterion.")

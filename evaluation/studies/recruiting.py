@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
 from csrr_model.errors import Refusal
 from evaluation.models import Annotator, Study, new_token
@@ -58,13 +58,23 @@ def annotators_needed(contexts: int, ratings_per_response: int, quota: int | Non
     return max(ratings_per_response, ceil(contexts * ratings_per_response / (quota or max(contexts, 1))))
 
 
-def shortage(study: Study, contexts: int) -> int:
-    """At least how many more links the study needs before it can finish."""
-    if study.open_token:
+def shortage(study: Study) -> int:
+    """At least how many more links the study needs before it can finish. A skip or a lost lease can cost one."""
+    if study.open_token or study.state == Study.State.CLOSED:
         return 0
-    # A revoked link has filled seats if it was used, and will fill none otherwise.
-    people = study.annotators.filter(excluded_because="").exclude(revoked=True, started_at=None).count()
-    return max(0, annotators_needed(contexts, study.ratings_per_response, study.quota) - people)
+    people = study.annotators.filter(revoked=False, excluded_because="")
+    seats, theirs = study.assignments.filter(seat__isnull=False), Q(annotator__in=people.values("pk"))
+    unfilled = Q(finished_at=None, retired="")
+    # A context needs a person for each unfilled seat, and cannot use those who have had their turn at it.
+    needs = seats.values("item").annotate(people=Count("pk", unfilled | theirs), left=Count("pk", unfilled))
+    found = needs.aggregate(most=Max("people", default=0), seats=Sum("left", default=0))
+    headcount = people.count()
+    lacking = max(0, found["most"] - headcount)
+    if not (study.quota and found["seats"]):
+        return lacking
+    rated = seats.filter(theirs, finished_at__isnull=False).values_list("annotator").annotate(Count("pk"))
+    capacity = headcount * study.quota - sum(min(contexts, study.quota) for _, contexts in rated)
+    return max(lacking, ceil((found["seats"] - capacity) / study.quota))
 
 
 def open_link(study: Study) -> str | None:

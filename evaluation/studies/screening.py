@@ -11,6 +11,7 @@ CONSTANT_SHARE = 0.95
 FASTEST_SECONDS_TO_READ = 0.5
 FASTEST_SECONDS_A_SCORE = 0.5
 FASTEST_SHARE_OF_USUAL = 0.25
+LONGEST_PLAUSIBLE = 180  # seconds a response; a screen that took longer was left open, not read
 
 
 @dataclass

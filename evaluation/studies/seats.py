@@ -1,6 +1,7 @@
 """Making seats, at launch and when a study asks for more ratings."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from csrr_model.errors import Refusal
 from evaluation.models import Assignment
@@ -22,8 +23,14 @@ def check_seat_count(contexts: int, ratings_per_response: int) -> None:
 def add_seats(study_id: int, items: Iterable[tuple[int, Sequence[int]]], seats: range) -> None:
     """Each item comes as its id and its reply ids in ascending order, which is the order of its first seat."""
     rows = [
-        (study_id, item_id, seat, seats.stop, str(seat_order(reply_ids, seat)), "", "", "")
+        (study_id, item_id, seat, seats.stop, _order_as_json(len(reply_ids), seat).format(*reply_ids), "", "", "")
         for item_id, reply_ids in items
         for seat in seats
     ]
     insert_rows(Assignment, _COLUMNS, rows)
+
+
+@cache
+def _order_as_json(replies: int, seat: int) -> str:
+    """A format such as "[{1}, {0}]"."""
+    return "[" + ", ".join(f"{{{place}}}" for place in seat_order(range(replies), seat)) + "]"

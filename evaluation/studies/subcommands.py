@@ -3,7 +3,7 @@
 from typing import Any
 
 from csrr_model.errors import Refusal
-from evaluation.models import Item, Study
+from evaluation.models import Study
 from evaluation.studies import drafts, lifecycle, monitor, recruiting, serializers, terminal
 from evaluation.studies.actions import ACTIONS, act
 from evaluation.studies.description import draft_from, read_toml_file, settings_for
@@ -86,7 +86,9 @@ def _show(study: Study, options: Options) -> Outcome:
         "progress": serializers.StudyProgressSerializer(progress).data,
         "annotators": serializers.StandingSerializer(people, many=True).data,
     }
-    return document, lines if study.state == Study.State.DRAFT else lines + terminal.monitor(progress, people)
+    if study.state != Study.State.DRAFT:
+        lines += terminal.monitor(progress, people) + terminal.shortage(study)
+    return document, lines
 
 
 def _check(study: Study, options: Options) -> Outcome:
@@ -101,9 +103,7 @@ def _launch(study: Study, options: Options) -> Outcome:
 
 def _links(study: Study, options: Options) -> Outcome:
     lines = terminal.headline(study) + terminal.links(recruiting.personal_links(study).filter(revoked=False))
-    if short := recruiting.shortage(study, study.items.filter(kind=Item.Kind.RATED).count()):
-        lines.append(f"It needs at least {short} more to finish: rejoinder study invite id:{study.pk} {short}")
-    return serializers.LaunchedSerializer(study).data, lines
+    return serializers.LaunchedSerializer(study).data, lines + terminal.shortage(study)
 
 
 def _invite(study: Study, options: Options) -> Outcome:

@@ -10,25 +10,30 @@ Texts = Mapping[str, Sequence[str]]  # system name -> its responses
 
 _CLITIC = r"(?:s|m|d|t|re|ve|ll)\b"
 _PLAIN_MARKS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "…": "...", "\t": " ", "\xa0": " "})
-_SPACE_BEFORE = rf" (?![:;]\))(?=[.,!?;:%)\]]+(?:[\s\"']|$)|n't\b|'{_CLITIC})"
+_SPACE_BEFORE = rf" (?=[.,!?;:%)\]]+(?:[\s\"']|$)|n't\b|'{_CLITIC})(?![:;]\))"
+# In order: what a text must hold for the rule to matter, which is far quicker to look for; pattern; replacement.
 _LEVELLING = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"  +", " "),
-        (r" \n ?|\n ", "\n"),
-        (r"``|''", '"'),
-        (rf"' (?={_CLITIC})", "'"),
-        (r"\.(?<=[a-z]{2} \.)(?=[a-z]{2,} )", ". "),
-        (r",(?<=[a-z ],)(?=[a-z])", ", "),
-        (_SPACE_BEFORE, ""),
-        (r" (?<=[$£€] )(?=\d)| (?<=[^:;][(\[] )| (?<=^[(\[] )", ""),
-        (r" (?:(?<=\bgon )|(?<=\bwan ))(?=na\b)| (?<=\bgot )(?=ta\b)", ""),
-        (r'" *([^"\n]*?) *"', r'"\1"'),
+    (sign, re.compile(pattern), replacement)
+    for sign, pattern, replacement in [
+        ("  ", r"  +", " "),
+        ("\n", r" \n ?|\n ", "\n"),
+        ("``", r"``", '"'),
+        ("''", r"''", '"'),
+        ("' ", rf"' (?={_CLITIC})", "'"),
+        (" .", r"\.(?<=[a-z]{2} \.)(?=[a-z]{2,} )", ". "),
+        (",", r",(?<=[a-z ],)(?=[a-z])", ", "),
+        (" ", _SPACE_BEFORE, ""),
+        *((f"{currency} ", rf"(?<=[{currency}]) (?=\d)", "") for currency in "$£€"),
+        *((f"{bracket} ", rf"(?<![:;])(\{bracket}) ", r"\1") for bracket in "(["),
+        ("n na", r"\b(gon|wan) na\b", r"\1na"),
+        ("got ta", r"\bgot ta\b", "gotta"),
+        ('"', r'" *([^"\n]*?) *"', r'"\1"'),
     ]
 ]
 _LETTER = re.compile(r"[^\W\d_]")
 _PUNCTUATED = re.compile(r"[.,!?;:'’]")
 _LOOSE = re.compile(rf"\w(?:{_SPACE_BEFORE}| ?' {_CLITIC})")
+_SPLIT_WORD = re.compile(r"(?<=\w) ([-/]) (?=\w)")
 _INNER_WORD = re.compile(r"(?<=[a-z,] )[^\W\d_]+")
 
 
@@ -45,8 +50,20 @@ def level(text: str) -> str:
     text = text.lower().strip()
     if not text.isascii() or "\t" in text:
         text = text.translate(_PLAIN_MARKS)
-    for pattern, replacement in _LEVELLING:
-        text = pattern.sub(replacement, text)
+    if (" - " in text or " / " in text) and _LOOSE.search(text):  # in text that was never tokenised, " - " is a dash
+        text = _SPLIT_WORD.sub(r"\1", text)
+    for sign, pattern, replacement in _LEVELLING:
+        if sign in text:
+            text = pattern.sub(replacement, text)
+    return text
+
+
+def in_style_of(text: str, others: Sequence[str]) -> str:
+    """Lower case and spaces before punctuation, if most of the others have them: without, it would stand out."""
+    if 2 * sum(other.islower() for other in others) > len(others):
+        text = text.lower()
+    if 2 * sum(bool(_LOOSE.search(other)) for other in others) > len(others):
+        text = re.sub(rf"(?<=\w)(?=[.,!?](?: |$)|n't\b|(?<!n)'{_CLITIC})", " ", text)
     return text
 
 

@@ -8,9 +8,9 @@ from django.conf import settings
 
 from csrr_model.activity import showing
 from evaluation.models import Annotator, Study
+from evaluation.studies import recruiting
 from evaluation.studies.batches import watcher
 from evaluation.studies.leaks import Leak
-from evaluation.studies.recruiting import link, open_link
 
 if TYPE_CHECKING:
     from evaluation.studies.monitor import Progress, Standing
@@ -50,11 +50,17 @@ def headline(study: Study) -> list[str]:
     lines = [f"Study {study.pk}, {study.name!r}, is {state}: {settings.SITE_URL}/studies/{study.pk}/"]
     if study.simulated:
         lines.append("Its ratings are simulated: a program drew them.")
-    return lines + ([f"Open link: {address}"] if (address := open_link(study)) else [])
+    return lines + ([f"Open link: {address}"] if (address := recruiting.open_link(study)) else [])
 
 
 def links(annotators: Iterable[Annotator]) -> list[str]:
-    return table([(annotator.pseudonym, link(annotator), annotator.identity) for annotator in annotators])
+    return table([(annotator.pseudonym, recruiting.link(annotator), annotator.identity) for annotator in annotators])
+
+
+def shortage(study: Study) -> list[str]:
+    if short := recruiting.shortage(study):
+        return [f"It cannot finish with the links that it has: rejoinder study invite id:{study.pk} {short}"]
+    return []
 
 
 def leaks(title: str, found: Sequence[Leak]) -> list[str]:

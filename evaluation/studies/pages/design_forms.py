@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.core.validators import MaxValueValidator
 
 from evaluation.models import MAX_CHECKS, MAX_POINTS, Criterion, Study
 from evaluation.studies.pages.forms import Lines, Text, WorkloadForm
@@ -47,7 +48,9 @@ class DesignForm(WorkloadForm):
         job = study.job
         systems = job.systems.order_by("pk")
         self.fields["systems"].queryset = systems  # type: ignore[attr-defined]
-        self.fields["sample_size"].help_text = f"The job has {job.contexts.count():,}. Empty: all of them."
+        sample, contexts = self.fields["sample_size"], job.contexts.count()
+        sample.help_text = f"The job has {contexts:,}. Empty: all of them."
+        sample.validators = [*sample.validators, MaxValueValidator(contexts)]
         if systems.filter(kind=System.Kind.REFERENCE).exists() or not job.contexts.exclude(reference=None).exists():
             del self.fields["add_reference"]
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from evaluation.models import Item, Study
+from evaluation.models import Study
 from evaluation.studies import downloads, recruiting
 from evaluation.studies.drafts import revise
 from evaluation.studies.lifecycle import raise_ratings
@@ -41,7 +41,7 @@ def recruit(request: HttpRequest, pk: int) -> HttpResponse:
         "open_link": recruiting.open_link(study),
         "joined": study.annotators.filter(from_open_link=True).count(),
         "identities": study.annotators.exclude(identity="").count(),
-        "shortage": recruiting.shortage(study, study.items.filter(kind=Item.Kind.RATED).count()),
+        "shortage": recruiting.shortage(study),
         "local": recruiting.links_are_local(),
     }
     return render(request, "studies/recruit.html", context)

@@ -24,7 +24,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "progress": progress,
-        "shortage": recruiting.shortage(study, progress.contexts),
+        "shortage": recruiting.shortage(study),
         "page": Paginator(begun, 100).get_page(request.GET.get("page")),
         "waiting": sum(not (person.has_begun or person.annotator.revoked) for person in people),
         "notes": Paginator(monitor.notes(study), 5).page(1),

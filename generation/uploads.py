@@ -9,7 +9,6 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models.functions import Now
-from django.http import HttpRequest
 
 from csrr_model.corpora import read_corpus
 from csrr_model.errors import BadFile, Refusal
@@ -27,13 +26,6 @@ LIMITS = {"corpus": MAX_BYTES, "responses": MAX_FILE_BYTES, "lines": MAX_FILE_BY
 READ_IN_REQUEST = 8 * MB
 PACKED_READ_IN_REQUEST = 1 * MB
 KEPT_FOR = timedelta(days=1)
-
-
-def refuse_oversize(request: HttpRequest, limit: int) -> None:
-    """Before the body is read."""
-    length = request.META.get("CONTENT_LENGTH", "")
-    if str(length).isdecimal() and int(length) > limit + MB:  # the form's other fields travel with the file
-        check_size("The upload", int(length), limit)
 
 
 def receive(

@@ -45,10 +45,6 @@ class Uploads(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.Gene
     def get_queryset(self) -> QuerySet[Upload]:
         return Upload.objects.filter(owner=self.request.user.pk)
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        uploads.refuse_oversize(request, max(uploads.LIMITS.values()))
-        super().initial(request, *args, **kwargs)
-
     @extend_schema(request=NewUpload, responses={201: UploadSerializer})
     def create(self, request: Request) -> Response:
         """Send a corpus or responses. It is read for a preview, and stored only once confirmed."""

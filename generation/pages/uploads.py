@@ -1,11 +1,6 @@
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -17,34 +12,15 @@ from generation.pages.common import managed, posted, refusal_as_message, refusal
 from generation.pages.forms import OutputsForm, UploadForm
 from generation.waking import unserved
 
-View = Callable[..., HttpResponse]
 
-
-def limited(holds: str) -> Callable[[View], View]:
-    """The CSRF check reads the whole body, so it has to wait until the size has been checked."""
-
-    def decorate(view: View) -> View:
-        @wraps(view)
-        def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
-            uploads.refuse_oversize(request, uploads.LIMITS[holds])
-            return csrf_protect(view)(request, **arguments)
-
-        return csrf_exempt(checked)
-
-    return decorate
-
-
-@limited(Upload.Holds.CORPUS)
 def new_corpus(request: HttpRequest) -> HttpResponse:
     return _receive(request, UploadForm, "corpus_new", Upload.Holds.CORPUS)
 
 
-@limited(Upload.Holds.RESPONSES)
 def new_responses(request: HttpRequest) -> HttpResponse:
     return _receive(request, UploadForm, "job_upload", Upload.Holds.RESPONSES)
 
 
-@limited(Upload.Holds.RESPONSES)
 def new_outputs(request: HttpRequest, pk: int) -> HttpResponse:
     return _receive(request, OutputsForm, "job_outputs", Upload.Holds.RESPONSES, managed(request, Job, pk))
 

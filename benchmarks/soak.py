@@ -97,9 +97,7 @@ def soak(site: Site, annotators: int, minutes: int) -> None:
     check_export(scores, site.ratings("soak"))
     cuts = statistics.quantiles(waits, n=100, method="inclusive")
     print(f"{len(waits):,} screens saved with no error; the export holds exactly their {len(scores):,} scores.")
-    print(
-        f"Save and next: median {cuts[49]:.0f} ms, 95% {cuts[94]:.0f} ms, 99% {cuts[98]:.0f} ms, worst {max(waits):.0f} ms."
-    )
+    print(f"Save and next, ms: median {cuts[49]:.0f}, 95% {cuts[94]:.0f}, 99% {cuts[98]:.0f}, worst {max(waits):.0f}.")
     print(f"Meanwhile: {jobs.result()} jobs of 4,500 contexts and {exports.result()} exports of 96,000 scores.")
     for name, sizes in memory.items():
         print(f"MB of the {name}, each minute: {sizes}")

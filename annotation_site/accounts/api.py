@@ -45,10 +45,11 @@ class People(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
 
     queryset = User.objects.order_by("pk")
     serializer_class = PersonSerializer
+    lookup_value_converter = "int"
     permission_classes = [IsAdmin]
 
     @extend_schema(request=PersonChangeSerializer)
-    def partial_update(self, request: Request, pk: str) -> Response:
+    def partial_update(self, request: Request, pk: int) -> Response:
         person = self.get_object()
         wanted = PersonChangeSerializer(data=request.data, partial=True)
         wanted.is_valid(raise_exception=True)
@@ -58,7 +59,7 @@ class People(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
 
     @extend_schema(request=None, responses=SignInLinkSerializer)
     @action(detail=True, methods=["post"])
-    def link(self, request: Request, pk: str) -> Response:
+    def link(self, request: Request, pk: int) -> Response:
         """A link with which the account's owner chooses a password."""
         person = self.get_object()
         audit.record(signed_in(request), "sign-in link", person)
@@ -79,7 +80,7 @@ class Log(mixins.ListModelMixin, viewsets.GenericViewSet[Event]):
     permission_classes = [IsAdmin]
 
 
-router = SimpleRouter()
+router = SimpleRouter(use_regex_path=False)
 router.register("people", People)
 router.register("log", Log)
 urlpatterns = router.urls

@@ -1,0 +1,141 @@
+"""Every address of the site, asked for by those whom it does not belong to."""
+
+import itertools
+import re
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from evaluation.studies import recruiting
+from tests.annotation_site.belongings import CANARY, RESPONSES, belongings_of
+from tests.evaluation.builders import launched_study
+from tests.generation.builders import stored_corpus
+
+pytestmark = pytest.mark.django_db
+METHODS = ("get", "post", "put", "patch", "delete")
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+OPEN_TO_ALL = ("/healthz", "/sign-in/", "/sign-out/", "/welcome/", "/r/", "/join/")
+
+
+def routes(resolver=None, prefix="/"):
+    for entry in (resolver or get_resolver()).url_patterns:
+        route = prefix + str(entry.pattern)
+        yield from routes(entry, route) if isinstance(entry, URLResolver) else [route]
+
+
+def addresses(route, theirs):
+    """The route, filled in each way that leads to something of theirs. A new kind of parameter is a KeyError."""
+    section = route.removeprefix("/api").split("/")[1]
+    things = {
+        "corpora": [theirs.corpus],
+        "systems": [theirs.system],
+        "jobs": [theirs.job, theirs.running_job],
+        "trials": [theirs.trial],
+        "uploads": [theirs.upload],
+        "studies": [theirs.study, theirs.draft],
+        "people": [theirs.study.owner],
+    }
+    values = {
+        "pk": [thing.pk for thing in things.get(section, [])],
+        "system_pk": [theirs.system.pk],
+        "system_id": [theirs.system.pk],
+        "number": [1],
+        "kind": ["checkpoint", "hub", "endpoint"],
+        "verb": ["exclude", "revoke"],
+        "what": ["responses", "contexts"] if section == "jobs" else ["table", "ratings"],
+        "format": ["csv"],
+        "token": ["guessed"],
+        "uidb64": ["MQ"],
+    }
+    for chosen in itertools.product(*(values[name] for name in PARAMETER.findall(route))):
+        yield PARAMETER.sub("{}", route).format(*chosen)
+
+
+def everything_stored():
+    models = [model for app in ("generation", "evaluation") for model in apps.get_app_config(app).get_models(True)]
+    rows = {model.__name__: list(model.objects.order_by("pk").values()) for model in models}
+    return rows | {"User": list(apps.get_model("auth.User").objects.values("username", "is_superuser", "is_active"))}
+
+
+def text_of(response):
+    return (response.getvalue().decode(errors="replace") + str(response.headers)).lower()
+
+
+@pytest.fixture
+def theirs(researcher):
+    return belongings_of(researcher)
+
+
+@pytest.fixture(params=["visitor", "annotator", "researcher"])
+def stranger(request, outsider):
+    client = Client()
+    client.is_researcher = request.param == "researcher"
+    if request.param == "annotator":
+        [annotator] = recruiting.invite(launched_study(owner=outsider), 1)
+        assert client.post(recruiting.link(annotator), {"start": "1"}, follow=True).status_code == 200
+    if client.is_researcher:
+        client.force_login(outsider)
+    return client
+
+
+def test_no_address_shows_or_changes_what_is_somebody_elses(theirs, stranger):
+    before = everything_stored()
+    wishes = {"shared": True, "confirm": theirs.study.name, "state": "closed", "reason": "none", "admin": True}
+    for route in (route for route in routes() if route != "/sign-out/"):
+        private = "pk>" in route or "/people/" in route or "/log/" in route or "<slug:kind>" in route
+        closed = private or not (stranger.is_researcher or route.startswith(OPEN_TO_ALL))
+        for address, method in itertools.product(addresses(route, theirs), METHODS):
+            as_json = {"content_type": "application/json"} if "/api/" in route else {}
+            body = {} if method == "get" else {"data": wishes, **as_json}
+            response = getattr(stranger, method)(address, **body)
+            assert CANARY not in text_of(response), (method, address)
+            turned_away = response.status_code in (401, 403, 404, 405) or "/sign-in/" in response.get("Location", "")
+            assert turned_away or not closed, (method, address, response.status_code)
+            assert response.status_code < 500, (method, address)
+    assert everything_stored() == before
+
+
+def test_the_same_addresses_lead_an_admin_to_those_things(theirs, admin_client, researcher):
+    """Otherwise the walk above could be turned away for asking for nothing."""
+    researcher.is_superuser = True
+    researcher.save()
+    admin_client.force_login(researcher)
+    shown = 0
+    for route in (route for route in routes() if "pk>" in route):
+        responses = [admin_client.get(address) for address in addresses(route, theirs)]
+        assert {response.status_code for response in responses} != {404}, route
+        shown += any(CANARY in text_of(response) for response in responses)
+    assert shown > 30
+
+
+def test_nobody_builds_on_what_is_somebody_elses(theirs, outsider, client):
+    client.force_login(outsider)
+    mine, served = launched_study(owner=outsider), theirs.trial.system_id
+    corpus, job, system = stored_corpus(outsider).pk, theirs.job.pk, theirs.system.pk
+    draft = client.post("/api/studies/", {"job": mine.job_id}, content_type="application/json").json()["id"]
+    before = everything_stored()
+    for address, body in [
+        ("jobs/", {"name": "taken", "corpus": theirs.corpus.pk, "systems": [served]}),
+        ("jobs/", {"name": "taken", "corpus": corpus, "systems": [system]}),
+        (f"jobs/{mine.job_id}/extend/", {"systems": [system]}),
+        ("trials/", {"system": system, "turns": ["Hello"]}),
+        ("studies/", {"job": job}),
+        ("studies/", {"job": mine.job_id, "systems": [system]}),
+    ]:
+        response = client.post(f"/api/{address}", body, content_type="application/json")
+        assert response.status_code in (400, 403, 404) and CANARY not in text_of(response), (address, body)
+    for address, form in [
+        ("/jobs/new/", {"corpus": theirs.corpus.pk, "systems": [served], "split": "test", "seed": 0}),
+        ("/studies/new/", {"job": job}),
+        ("/api/uploads/", {"job": job, "holds": "responses", "file": SimpleUploadedFile("more.csv", RESPONSES)}),
+        ("/api/studies/from-file/", {"job": job, "file": SimpleUploadedFile("study.toml", b'name = "taken"')}),
+    ]:
+        assert CANARY not in text_of(client.post(address, form)), address
+    for address in (f"/studies/{draft}/", f"/api/studies/{draft}/review/"):
+        response = client.get(address, {"pilot": theirs.study.pk})
+        assert CANARY not in text_of(response), address
+    assert response.status_code in (400, 404)
+    assert everything_stored() == before

@@ -1,8 +1,9 @@
 """The `rejoinder` console script."""
 
+import atexit
+import gc
 import io
 import sys
-from importlib.metadata import version
 
 import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
@@ -11,12 +12,17 @@ OUR_APPS = {"annotation_site": "The site", "generation": "Corpora, systems and j
 
 
 def main() -> None:
+    # Collecting among Django's imports, and again at exit, costs a tenth of a second and frees nothing.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     match sys.argv[1:]:
         case [] | ["help" | "--help" | "-h"]:
             print(overview())
         case ["version" | "--version"]:
+            from importlib.metadata import version
+
             print(version("rejoinder"))
         case arguments:
             execute_from_command_line(["rejoinder", *arguments])

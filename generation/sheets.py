@@ -2,16 +2,15 @@
 
 import csv
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import islice, starmap
+from itertools import chain, islice
 from tempfile import TemporaryDirectory, TemporaryFile
 from types import NoneType, SimpleNamespace
-from typing import Any
-
-Rows = Iterable[Sequence[Any]]
-Speller = Callable[[Any], str]
+from typing import Any, NamedTuple, TypeVar
 
 ROWS_A_PIECE = 500
 FORMULA_STARTS = frozenset("=+-@\t\r\n")
@@ -22,25 +21,53 @@ XLSX_CHARACTERS = 32_767
 CUT = " [cut: the JSON Lines export has all of it]"
 
 
+class Lookup(NamedTuple):
+    """Neighbouring columns of a batch of rows: row n has the cells `table[keys[n]]`."""
+
+    table: Mapping[Any, Sequence[Any]]
+    keys: Iterable[Any]
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Rows that share most of their cells, as after a join. What they share is spelled only once."""
+
+    batches: Iterable[Sequence[Lookup]]
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        for batch in self.batches:
+            for parts in zip(*(map(table.__getitem__, keys) for table, keys in batch), strict=True):
+                yield tuple(chain.from_iterable(parts))
+
+
+Row = TypeVar("Row")
+Rows = Iterable[Sequence[Any]]
+Speller = Callable[[Any], str]
+
+
 def as_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Excel needs the byte-order mark."""
     line = csv.writer(SimpleNamespace(write=str)).writerow  # returns what it would write
 
     def spell(cell: Any) -> str:
+        if type(cell) in (int, float):
+            return repr(cell)
         guarded = f"'{cell}" if isinstance(cell, str) and cell[:1] in FORMULA_STARTS else cell
         return line((guarded, "")).removesuffix(",\r\n")
 
     yield f"{','.join(map(spell, columns))}\r\n".encode("utf-8-sig")
-    for batch in _spelled(rows, [spell] * len(columns)):
-        yield ("\r\n".join(map(",".join, batch)) + "\r\n").encode()
+    for piece in _spelled(rows, [spell] * len(columns), ","):
+        yield ("\r\n".join(piece) + "\r\n").encode()
 
 
 def as_jsonl(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    for batch in _spelled(rows, [partial(_json_member, _json(column)) for column in columns]):
-        yield ("{" + "}\n{".join(map(", ".join, batch)) + "}\n").encode()
+    for piece in _spelled(rows, [partial(_json_member, _json(column)) for column in columns], ", "):
+        yield ("{" + "}\n{".join(piece) + "}\n").encode()
 
 
 def _json(value: Any) -> str:
+    if type(value) in (int, float) and math.isfinite(value):
+        return repr(value)  # as the encoder would, in a tenth of its time
     # JSON allows these three as they are, but many programs take them for line ends.
     return JSON.encode(value).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
@@ -49,12 +76,30 @@ def _json_member(key: str, value: Any) -> str:
     return f"{key}: {_json(value)}"
 
 
-def _spelled(rows: Rows, spellers: Sequence[Speller]) -> Iterator[Iterator[tuple[str, ...]]]:
-    """Batches of rows, with every cell as text."""
+def _spelled(rows: Rows, spellers: Sequence[Speller], separator: str) -> Iterator[list[str]]:
+    """Each row as a line, a few hundred at a time."""
+    if not isinstance(rows, Joined):
+        for batch in _in_pieces(rows):
+            yield list(_lines(batch, iter(spellers), separator))
+        return
+    for lookups in rows.batches:
+        unused, parts = iter(spellers), []
+        for table, keys in lookups:
+            spelled = dict(zip(table, _lines(table.values(), unused, separator), strict=True))
+            parts.append(map(spelled.__getitem__, keys))
+        yield from _in_pieces(map(separator.join, zip(*parts, strict=True)))
+
+
+def _in_pieces(rows: Iterable[Row]) -> Iterator[list[Row]]:
     rows = iter(rows)
-    while batch := list(islice(rows, ROWS_A_PIECE)):
-        columns = zip(spellers, zip(*batch, strict=True), strict=True)
-        yield zip(*starmap(_spelled_column, columns), strict=True)
+    while piece := list(islice(rows, ROWS_A_PIECE)):
+        yield piece
+
+
+def _lines(rows: Rows, spellers: Iterator[Speller], separator: str) -> Iterator[str]:
+    """Takes as many spellers as the rows have cells."""
+    columns = [_spelled_column(next(spellers), cells) for cells in zip(*rows, strict=True)]
+    return map(separator.join, zip(*columns, strict=True))
 
 
 def _spelled_column(spell: Speller, cells: Sequence[Any]) -> Iterator[str]:

@@ -56,8 +56,8 @@ class ExportView(APIView):
     )
     def get(self, request: Request, pk: int, what: str) -> StreamingHttpResponse:
         """The file that the results page and `rejoinder export` give."""
-        study = visible_study(request, pk)
-        return attachment(export(study, what, by=signed_in(request), **_query(request, serializers.ExportQuery)))
+        study, options = visible_study(request, pk), _query(request, serializers.ExportQuery)
+        return attachment(request, export(study, what, by=signed_in(request), **options))
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)  # a client may well ask for text/csv

@@ -1,7 +1,7 @@
 """Every score of a study as a row, and the one rule for which of them count."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,16 +10,22 @@ from django.db.models.functions import Cast
 
 from evaluation.models import Assignment, Item, Reply, Revision, Score, Study
 from generation.models import System
+from generation.sheets import Joined, Lookup
+
+
+def _as_text(field: str) -> Cast:
+    """A time in UTC, on both databases. Making datetimes would double an export's time."""
+    return Cast(field, TextField())
+
 
 SEATS_A_BATCH = 750
 EXCLUDED = "excluded"
-STANDING = ("item__kind", "retired", "finished_at", "annotator__excluded_because")
+STANDING = ("item__kind", "retired", _as_text("finished_at"), "annotator__excluded_because")
 RATING_COLUMNS = (
-    *("context_id", "system", "annotator", "criterion", "score", "counted", "reason", "shared_id", "position"),
-    *("seconds", "saved_at", "response", "shown", "revised_from", "comment", "excluded_because"),
-    *("is_reference", "simulated"),
+    *("context_id", "system", "annotator", "criterion", "score", "counted", "reason", "excluded_because", "comment"),
+    *("position", "seconds", "saved_at", "revised_from", "response", "shown", "shared_id", "is_reference", "simulated"),
 )
-RatingRow = tuple[Any, ...]
+Cells = dict[int, tuple[Any, ...]]
 
 
 def why_not_counted(kind: str, retired: str, finished_at: object, excluded_because: str) -> str:
@@ -59,63 +65,89 @@ def item_batches(study: Study, kind: str) -> Iterator[dict[int, str]]:
     size, position = max(SEATS_A_BATCH // study.ratings_per_response, 1), -1
     while batch := list(items.filter(position__gt=position)[:size]):
         yield {pk: key for pk, key, _ in batch}
+        if len(batch) < size:
+            return
         position = batch[-1][-1]
 
 
-def rating_rows(study: Study) -> Iterator[RatingRow]:
+def rating_rows(study: Study) -> Joined:
     """`RATING_COLUMNS` for each score and each system that it belongs to, in constant memory."""
-    criteria, human = dict(study.criteria.values_list("pk", "name")), references(study)
-    annotators, simulated = pseudonyms(study), study.simulated
+    return Joined(_rating_batches(study))
+
+
+def _rating_batches(study: Study) -> Iterator[list[Lookup]]:
+    criteria = {pk: (name,) for pk, name in study.criteria.values_list("pk", "name")}
+    human, annotators = references(study), pseudonyms(study)
     for items in chain.from_iterable(item_batches(study, kind) for kind in Item.Kind.values):
-        work, replies, earlier = _work(study, items, annotators), _replies(items), _earlier_values(items)
-        for pk, assignment, reply, criterion, value, position, seconds, saved_at in _scores(items):
-            if assignment not in work:  # claimed a moment ago
-                continue
-            key, annotator, comment, reason, excluded_because = work[assignment]
-            when, revised_from = f"{saved_at[:10]}T{saved_at[11:19]}Z", earlier.get(pk, "")
-            for system, shared_id, response, shown in replies[reply]:
-                yield (
-                    *(key, system, annotator, criteria[criterion], value, not reason, reason, shared_id, position),
-                    *(seconds, when, response, shown, revised_from, comment, excluded_because),
-                    *(system in human, simulated),
-                )
+        people, standings = _work(study, items, annotators)
+        answers_of, authors, texts = _answers(study, items, human)
+        # An assignment that is not known yet was claimed a moment ago.
+        rows = [row + answer for row in _scores(items) if row[0] in people for answer in answers_of[row[1]]]
+        if not rows:
+            continue
+        assignment, reply, criterion, value, position, seconds, saved_at, answer = zip(*rows, strict=True)
+        yield [
+            Lookup(authors, answer),
+            Lookup(people, assignment),
+            Lookup(criteria, criterion),
+            _column(value, int),
+            Lookup(standings, assignment),
+            _column(position, int),
+            _column(seconds, lambda time: time and round(time, 3)),
+            _column(saved_at, lambda time: f"{time[:10]}T{time[11:19]}Z"),
+            _column(_earlier_values(items, assignment, reply, criterion), lambda values: values or ""),
+            Lookup(texts, answer),
+        ]
 
 
-def _work(study: Study, items: dict[int, str], annotators: dict[int, str]) -> dict[int, tuple[str, ...]]:
+def _column(stored: Sequence[Any], convert: Callable[[Any], object]) -> Lookup:
+    return Lookup({cell: (convert(cell),) for cell in set(stored)}, stored)
+
+
+def _work(study: Study, items: dict[int, str], annotators: dict[int, str]) -> tuple[Cells, Cells]:
+    """By assignment: its annotator; and the cells from `counted` to `comment`."""
     # One query reads all the seats of a context, so even while people rate no response shows more than k counted.
     claimed = Assignment.objects.filter(item__in=items, annotator__isnull=False)
-    found = list(claimed.values_list("pk", "item_id", "annotator_id", "comment", *STANDING))
-    if any(row[2] not in annotators for row in found):  # somebody joined during the download
+    found = list(claimed.values_list("pk", "annotator_id", "comment", *STANDING))
+    if any(row[1] not in annotators for row in found):  # somebody joined during the download
         annotators |= pseudonyms(study)
-    return {
-        pk: (items[item], annotators[who], comment, why_not_counted(*standing), standing[-1])
-        for pk, item, who, comment, *standing in found
-    }
+    people: Cells = {}
+    standings: Cells = {}
+    for pk, who, comment, kind, retired, finished_at, excluded_because in found:
+        reason = why_not_counted(kind, retired, finished_at, excluded_because)
+        people[pk], standings[pk] = (annotators[who],), (not reason, reason, excluded_because, comment)
+    return people, standings
 
 
 def _scores(items: dict[int, str]) -> Iterable[tuple[Any, ...]]:
     scores = Score.objects.filter(assignment__item__in=items)
-    scores = scores.order_by("assignment__item_id", "assignment_id", "position", "criterion__position")
-    saved_at = Cast("saved_at", TextField())  # UTC on both databases; making datetimes would double an export's time
+    # The order of the indexes, so nothing is sorted. Criteria are stored in the order in which they are asked.
+    scores = scores.order_by("assignment__item_id", "assignment_id", "reply_id", "criterion_id")
     return scores.values_list(
-        "pk", "assignment_id", "reply_id", "criterion_id", "value", "position", "seconds", saved_at
+        "assignment_id", "reply_id", "criterion_id", "value", "position", "seconds", _as_text("saved_at")
     )
 
 
-def _replies(items: dict[int, str]) -> dict[int, list[tuple[str, str, str, str]]]:
-    """For each system that gave a reply: its name, the shared id, its response and the text shown."""
-    found = Reply.objects.filter(item__in=items).order_by("entries__pk")
-    replies = defaultdict(list)
-    for pk, shown, system, text in found.values_list(
-        "pk", "text", "entries__response__system__name", "entries__response__text"
-    ):
-        replies[pk].append((system or "", f"r{pk}", shown if text is None else text, shown))  # a check has no system
-    return replies
+def _answers(
+    study: Study, items: dict[int, str], human: frozenset[str]
+) -> tuple[dict[int, list[tuple[int]]], Cells, Cells]:
+    """An answer is one system's part in a reply. Each reply's answers; their first two cells; their last five."""
+    replies = Reply.objects.filter(item__in=items).order_by("entries__pk")
+    found = replies.values_list("pk", "item_id", "text", "entries__response__system__name", "entries__response__text")
+    answers_of = defaultdict(list)
+    authors: Cells = {}
+    texts: Cells = {}
+    for answer, (pk, item, shown, system, text) in enumerate(found):  # a check has no system and no other text
+        answers_of[pk].append((answer,))
+        authors[answer] = (items[item], system or "")
+        texts[answer] = (shown if text is None else text, shown, f"r{pk}", system in human, study.simulated)
+    return answers_of, authors, texts
 
 
-def _earlier_values(items: dict[int, str]) -> dict[int, str]:
+def _earlier_values(items: dict[int, str], *questions: Sequence[int]) -> list[str | None]:
+    """For each assignment, reply and criterion, the values that its score had before."""
     revisions = Revision.objects.filter(score__assignment__item__in=items).order_by("pk")
-    earlier: dict[int, str] = {}
-    for score, value in revisions.values_list("score_id", "value"):
-        earlier[score] = f"{earlier[score]} {value}" if score in earlier else str(value)
-    return earlier
+    earlier: dict[tuple[int, ...], str] = {}
+    for row in revisions.values_list("score__assignment_id", "score__reply_id", "score__criterion_id", "value"):
+        earlier[row[:3]] = f"{earlier.get(row[:3], '')} {row[3]}".lstrip()
+    return list(map(earlier.get, zip(*questions, strict=True)))

@@ -1,9 +1,12 @@
 """The results page, the examples browser and downloads. NumPy and SciPy load when one is first opened."""
 
+import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.middleware.gzip import re_accepts_gzip
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
@@ -16,6 +19,7 @@ from generation.access import signed_in
 from generation.metrics.catalog import LABELS
 
 EXAMPLES_A_PAGE = 10
+GZIP_FORMAT = 16 + zlib.MAX_WBITS
 
 
 def visible_study(request: HttpRequest, pk: int) -> Study:
@@ -82,9 +86,19 @@ def browse_examples(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, what: str, format: str) -> StreamingHttpResponse:
     options = {name: request.GET[name] for name in ("scope", "metric") if name in request.GET}
-    return attachment(export(visible_study(request, pk), what, format, signed_in(request), **options))
+    return attachment(request, export(visible_study(request, pk), what, format, signed_in(request), **options))
 
 
-def attachment(file: Export) -> StreamingHttpResponse:
+def attachment(request: HttpRequest, file: Export) -> StreamingHttpResponse:
+    pieces = file.pieces
     headers = {"Content-Disposition": content_disposition_header(True, file.file_name), "Cache-Control": "no-store"}
-    return StreamingHttpResponse(file.pieces, content_type=file.media_type, headers=headers)
+    if re_accepts_gzip.search(request.headers.get("Accept-Encoding", "")):
+        pieces, headers["Content-Encoding"] = _lightly_compressed(pieces), "gzip"
+    return StreamingHttpResponse(pieces, content_type=file.media_type, headers=headers)
+
+
+def _lightly_compressed(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The middleware's level would take as long as making the ratings export does."""
+    compressor = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=GZIP_FORMAT)
+    yield from filter(None, map(compressor.compress, pieces))
+    yield compressor.flush()

@@ -30,7 +30,11 @@ def written(format, columns, rows):
 
 
 def cells(workbook, sheet="Data"):
-    return CalamineWorkbook.from_filelike(io.BytesIO(workbook)).get_sheet_by_name(sheet).to_python()
+    return (
+        CalamineWorkbook.from_filelike(io.BytesIO(workbook))
+        .get_sheet_by_name(sheet, load_merged_cells=False)
+        .to_python()
+    )
 
 
 def test_csv_guards_text_that_would_be_a_formula_and_leaves_numbers_alone():
@@ -77,3 +81,12 @@ def test_pieces_leave_before_the_rows_end_and_lose_none(format):
     numbers = count()
     lines = b"".join(islice(sheets.WRITERS[format](["n"], ((n,) for n in numbers)), 3)).splitlines()
     assert len(lines) - (format == "csv") == next(numbers) >= 2 * sheets.ROWS_A_PIECE
+
+
+@pytest.mark.parametrize("format", sheets.WRITERS)
+def test_joined_rows_are_written_as_the_same_rows_one_by_one_are(format):
+    texts, keys = {n: (text, n / 2) for n, text in enumerate(TEXTS)}, [n % len(TEXTS) for n in range(700)]
+    marks = {False: (None,), True: (True,)}
+    batch = [sheets.Lookup(texts, keys), sheets.Lookup(marks, [key > 3 for key in keys])]
+    rows = [(TEXTS[key], key / 2, key > 3 or None) for key in keys]
+    assert written(format, "abc", sheets.Joined([batch, batch])) == written(format, "abc", rows * 2)

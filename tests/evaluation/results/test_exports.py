@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import subprocess
@@ -48,6 +49,14 @@ def test_browser_api_and_command_line_give_the_same_bytes_and_each_is_logged(cli
         assert list(Event.objects.order_by("pk").values_list("who", "action", "subject", "detail")) == [
             (who, "export", "untidy", f"{what}.{format}") for who in ("researcher", "researcher", "command line")
         ]
+
+
+def test_a_download_is_compressed_once_for_a_client_that_accepts_it(client, researcher):
+    study = simulated_study(owner=researcher)
+    client.force_login(researcher)
+    reply = client.get(f"/studies/{study.pk}/export/ratings.csv", headers={"Accept-Encoding": "br, gzip"})
+    assert reply["Content-Encoding"] == "gzip"
+    assert gzip.decompress(reply.getvalue()) == exported(study, "ratings", "csv")
 
 
 def test_every_export_of_simulated_ratings_says_so_and_no_other_does():

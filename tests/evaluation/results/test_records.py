@@ -82,7 +82,7 @@ def test_somebody_who_joins_during_a_download_is_in_it(monkeypatch):
     monkeypatch.setattr(module, "SEATS_A_BATCH", 1)
     study = launched_study()
     rate_all(invite(study, 1)[0])
-    rows = module.rating_rows(study)
+    rows = iter(module.rating_rows(study))
     next(rows)
     rate_all(invite(study, 1)[0])
     assert {row[2] for row in rows} == {"A001", "A002"}

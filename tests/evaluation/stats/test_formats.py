@@ -67,7 +67,7 @@ def test_bold_is_the_best_system_and_never_the_reference_or_a_floor(report):
 def test_every_format_holds_the_same_mean(report):
     mean = report.analysis.systems[1]
     book = CalamineWorkbook.from_filelike(io.BytesIO(write_table(report, "xlsx")))
-    sheet = book.get_sheet_by_name("Table").to_python()
+    sheet = book.get_sheet_by_name("Table", load_merged_cells=False).to_python()
     lines = list(csv.DictReader(io.StringIO(write_table(report, "csv").decode("utf-8-sig"))))
 
     assert (lines[1]["system"], float(lines[1]["Fluency"]), float(lines[1]["Fluency low"])) == (
@@ -96,7 +96,9 @@ def test_names_stay_text_in_markdown(awkward):
 
 
 def test_names_stay_text_in_spreadsheets_and_json(awkward):
-    sheet = CalamineWorkbook.from_filelike(io.BytesIO(write_table(awkward, "xlsx"))).get_sheet_by_name("Table")
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(write_table(awkward, "xlsx"))).get_sheet_by_name(
+        "Table", load_merged_cells=False
+    )
     lines = csv.DictReader(io.StringIO(write_table(awkward, "csv").decode("utf-8-sig")))
     assert {row[0] for row in sheet.to_python()[1:]} == set(AWKWARD)
     assert {line["system"] for line in lines} == set(AWKWARD) - {"=1+1"} | {"'=1+1"}

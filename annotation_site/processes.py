@@ -53,7 +53,7 @@ def kept_running(command: list[str]) -> Iterator[None]:
 
     def keep() -> None:
         while not ending.is_set():
-            process = subprocess.Popen(command)
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)  # Celery's farewell would spoil --json
             while process.poll() is None:
                 if ending.wait(0.2):
                     _stop(process)

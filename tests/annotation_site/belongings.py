@@ -27,16 +27,29 @@ class Belongings:
     study: Study
     draft: Study
 
+    @property
+    def ids(self):
+        """By the section of the site that shows them."""
+        return {
+            "corpora": [self.corpus.pk],
+            "systems": [self.system.pk],
+            "jobs": [self.job.pk, self.running_job.pk],
+            "trials": [self.trial.pk],
+            "uploads": [self.upload.pk],
+            "studies": [self.study.pk, self.draft.pk],
+            "people": [self.study.owner_id],
+        }
 
-def belongings_of(owner):
-    corpus = stored_corpus(owner, name=f"{CANARY} corpus")
-    names = (f"{CANARY} one", f"{CANARY} two")
-    job = imported_job(4, names, lambda key, name: f"{CANARY} {key} {names.index(name)}", owner, f"{CANARY} job")
+
+def belongings_of(owner, size=1):
+    corpus = stored_corpus(owner, name=f"{CANARY} corpus {size}", test=10 * size)
+    names = [f"{CANARY} system {number}" for number in range(2 * size)]
+    job = imported_job(4 * size, names, lambda key, name: f"{CANARY} {key} {names.index(name)}", owner, f"{CANARY} job")
     systems.add_floors()
-    served = systems.register_endpoint("served", url="http://127.0.0.1:9/v1", model="never called", owner=None)
-    study = drafts.draft_study(f"{CANARY} study", job, owner, ratings_per_response=2, simulated=True)
+    served = systems.register_endpoint(f"served {size}", url="http://127.0.0.1:9/v1", model="never called", owner=None)
+    study = drafts.draft_study(f"{CANARY} study {size}", job, owner, ratings_per_response=2, simulated=True)
     launch(study, owner)
-    recruiting.invite(study, names=[f"{CANARY} Ada", f"{CANARY} Grace"])
+    recruiting.invite(study, names=[f"{CANARY} person {number}" for number in range(2 * size)])
     simulate_ratings(study)
     return Belongings(
         corpus=corpus,
@@ -46,5 +59,5 @@ def belongings_of(owner):
         trial=trials.start_trial(served, [CANARY], owner),
         upload=uploads.receive(SimpleUploadedFile(f"{CANARY}.csv", RESPONSES), "responses", owner),
         study=study,
-        draft=drafts.draft_study(f"{CANARY} draft", job, owner),
+        draft=drafts.draft_study(f"{CANARY} draft {size}", job, owner),
     )

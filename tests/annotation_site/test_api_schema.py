@@ -31,20 +31,6 @@ def token(admin_user, monkeypatch):
         signal.connect(close_old_connections)
 
 
-def real_ids(path, mine):
-    """Made-up ids would all be 404s."""
-    things = {
-        "corpora": [mine.corpus],
-        "systems": [mine.system],
-        "jobs": [mine.job, mine.running_job],
-        "trials": [mine.trial],
-        "uploads": [mine.upload],
-        "studies": [mine.study, mine.draft],
-        "people": [mine.study.owner],
-    }
-    return [thing.pk for thing in things[path.split("/")[2]]] if "{id}" in path else [None]
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("section", ["corpora|systems|trials|uploads|people|log", "jobs", "studies"])
 def test_no_request_is_a_server_error(section, token, researcher):
@@ -56,7 +42,8 @@ def test_no_request_is_a_server_error(section, token, researcher):
     statuses = []
 
     def ask(case):
-        for pk in real_ids(case.path, mine):
+        # Made-up ids would all be 404s.
+        for pk in mine.ids[case.path.split("/")[2]] if "{id}" in case.path else [None]:
             if pk:
                 case.path_parameters |= {"id": pk} | {"number": 1, "system_id": mine.system.pk}
             if isinstance(case.body, dict):

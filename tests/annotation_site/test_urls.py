@@ -1,57 +1,23 @@
 """Every address of the site, asked for by those whom it does not belong to."""
 
 import itertools
-import re
 
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
-from django.urls import URLResolver, get_resolver
+from django.test.utils import CaptureQueriesContext
 
 from evaluation.studies import recruiting
+from tests.annotation_site.addresses import addresses, routes
 from tests.annotation_site.belongings import CANARY, RESPONSES, belongings_of
 from tests.evaluation.builders import launched_study
 from tests.generation.builders import stored_corpus
 
 pytestmark = pytest.mark.django_db
 METHODS = ("get", "post", "put", "patch", "delete")
-PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 OPEN_TO_ALL = ("/healthz", "/sign-in/", "/sign-out/", "/welcome/", "/r/", "/join/")
-
-
-def routes(resolver=None, prefix="/"):
-    for entry in (resolver or get_resolver()).url_patterns:
-        route = prefix + str(entry.pattern)
-        yield from routes(entry, route) if isinstance(entry, URLResolver) else [route]
-
-
-def addresses(route, theirs):
-    """The route, filled in each way that leads to something of theirs. A new kind of parameter is a KeyError."""
-    section = route.removeprefix("/api").split("/")[1]
-    things = {
-        "corpora": [theirs.corpus],
-        "systems": [theirs.system],
-        "jobs": [theirs.job, theirs.running_job],
-        "trials": [theirs.trial],
-        "uploads": [theirs.upload],
-        "studies": [theirs.study, theirs.draft],
-        "people": [theirs.study.owner],
-    }
-    values = {
-        "pk": [thing.pk for thing in things.get(section, [])],
-        "system_pk": [theirs.system.pk],
-        "system_id": [theirs.system.pk],
-        "number": [1],
-        "kind": ["checkpoint", "hub", "endpoint"],
-        "verb": ["exclude", "revoke"],
-        "what": ["responses", "contexts"] if section == "jobs" else ["table", "ratings"],
-        "format": ["csv"],
-        "token": ["guessed"],
-        "uidb64": ["MQ"],
-    }
-    for chosen in itertools.product(*(values[name] for name in PARAMETER.findall(route))):
-        yield PARAMETER.sub("{}", route).format(*chosen)
 
 
 def everything_stored():
@@ -87,7 +53,7 @@ def test_no_address_shows_or_changes_what_is_somebody_elses(theirs, stranger):
     for route in (route for route in routes() if route != "/sign-out/"):
         private = "pk>" in route or "/people/" in route or "/log/" in route or "<slug:kind>" in route
         closed = private or not (stranger.is_researcher or route.startswith(OPEN_TO_ALL))
-        for address, method in itertools.product(addresses(route, theirs), METHODS):
+        for address, method in itertools.product(addresses(route, theirs.ids), METHODS):
             as_json = {"content_type": "application/json"} if "/api/" in route else {}
             body = {} if method == "get" else {"data": wishes, **as_json}
             response = getattr(stranger, method)(address, **body)
@@ -105,7 +71,7 @@ def test_the_same_addresses_lead_an_admin_to_those_things(theirs, admin_client, 
     admin_client.force_login(researcher)
     shown = 0
     for route in (route for route in routes() if "pk>" in route):
-        responses = [admin_client.get(address) for address in addresses(route, theirs)]
+        responses = [admin_client.get(address) for address in addresses(route, theirs.ids)]
         assert {response.status_code for response in responses} != {404}, route
         shown += any(CANARY in text_of(response) for response in responses)
     assert shown > 30
@@ -139,3 +105,21 @@ def test_nobody_builds_on_what_is_somebody_elses(theirs, outsider, client):
         assert CANARY not in text_of(response), address
     assert response.status_code in (400, 404)
     assert everything_stored() == before
+
+
+def test_no_page_asks_the_database_more_often_when_there_is_more_data(theirs, researcher, client):
+    researcher.is_superuser = True
+    researcher.save()
+    client.force_login(researcher)
+
+    def queries(address):
+        client.get(address).getvalue()  # fills the caches
+        with CaptureQueriesContext(connection) as made:
+            client.get(address).getvalue()
+        return len(made)
+
+    def counts(ids):
+        return {route: [queries(address) for address in addresses(route, ids)] for route in routes()}
+
+    few = counts(theirs.ids)
+    assert counts(belongings_of(researcher, size=3).ids) == few

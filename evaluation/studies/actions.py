@@ -37,5 +37,7 @@ def act(person: Annotator, action: str, by: User | None, reason: str = "") -> st
             return f"{person.pseudonym} has a new link, and the old one no longer works."
         case "erase":
             recruiting.erase_identity(person, by)
-            return f"{person.pseudonym}'s identity is erased. Their ratings stay."
+            rejoins = person.from_open_link and person.study.open_token
+            but = " While the open link is on, they could join again as someone new." if rejoins else ""
+            return f"{person.pseudonym}'s identity is erased. Their ratings stay.{but}"
     raise Refusal(f"There is no such action. There are: {', '.join(ACTIONS)}.")

@@ -1,5 +1,6 @@
 """Screens that test attention: ordinary items in which one reply is planted."""
 
+import re
 from collections.abc import Sequence
 from itertools import cycle, pairwise
 from random import Random
@@ -13,6 +14,7 @@ from evaluation.studies.surface import in_style_of, level
 STOCK_PHRASES = ("I don't know.", "Okay.", "I see.", "Maybe.", "Well, yes.", "All right.", "Hmm.")
 CANDIDATES = 60  # replies from which the most plainly bad one is made
 SHORTEST_SHUFFLED = 4  # fewer words often make sense in any order
+WORD = re.compile(r"""[^\s.,!?;:"()]+""")
 
 
 def make_checks(
@@ -59,15 +61,15 @@ def _degraded(criterion: Question, host: FrozenItem, rated: Sequence[FrozenItem]
 
 
 def _shuffled(own: Sequence[str], foreign: Sequence[str], random: Random) -> str:
-    """Words in an order that leaves as few as possible after their old neighbour."""
-    source = max([*own, *foreign], key=lambda text: min(len(set(text.split())), 8))
-    words = source.split()[:40]
+    """One sentence, of words in an order that leaves as few as possible after their old neighbour."""
+    candidates = (WORD.findall(level(text)) for text in (*own, *foreign))
+    words = max(candidates, key=lambda words: min(len(set(words)), 8))[:40]
     if len(set(words)) < SHORTEST_SHUFFLED:
         raise Refusal("These texts have too few words to shuffle. Choose another control, or no degraded controls.")
     neighbours = set(pairwise(words))
     tries = (random.sample(words, len(words)) for _ in range(50))
     mixed = min(tries, key=lambda order: len(neighbours.intersection(pairwise(order))))
-    return " ".join(mixed)
+    return re.sub(r"\bi\b", "I", " ".join(mixed).capitalize()) + "."
 
 
 def _unrelated(foreign: Sequence[str], host: FrozenItem) -> str:

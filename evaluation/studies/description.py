@@ -2,6 +2,7 @@
 
 import tomllib
 from datetime import timedelta
+from difflib import get_close_matches
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,9 @@ class Strict(s.Serializer):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise s.ValidationError({ascii(min(unknown))[1:-1]: ["There is no such setting."]})
+            key = min(unknown)
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(key.lower(), list(self.fields), n=1))
+            raise s.ValidationError({ascii(key)[1:-1]: [f"There is no such setting.{hint}"]})
         return super().to_internal_value(data)
 
 

@@ -37,7 +37,8 @@ def study_file(study: Study) -> Download:
     return Download(study, ".toml", to_toml(study).encode(), "application/toml; charset=utf-8")
 
 
-def links(study: Study) -> Download:
+def links(study: Study, by: User | None) -> Download:
+    audit.record(by, "export", study, "personal links")
     annotators = personal_links(study).filter(revoked=False)
     rows = [(annotator.pseudonym, annotator.identity, link(annotator)) for annotator in annotators]
     return Download(study, "-links.csv", b"".join(as_csv(("annotator", "identity", "link"), rows)))

@@ -1,6 +1,7 @@
 """Making a study and changing its design, until launch freezes it."""
 
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -45,8 +46,7 @@ def draft_study(
     study = Study(name=name, job=job, owner=owner, **{"guidelines": DEFAULT_GUIDELINES, **design})
     systems = list(job.systems.all() if systems is None else systems)
     if add_reference:
-        check_design(study, criteria)  # before the job is touched
-        systems.append(_reference(study))
+        systems.append(_reference(study, criteria))
     with transaction.atomic():
         _save(study, systems, criteria)
     return study
@@ -55,7 +55,11 @@ def draft_study(
 def revise(study: Study, *, add_reference: bool = False, **changes: Any) -> None:
     """Changes fields, `systems` or `criteria`. The instance is left as the database has it."""
     if add_reference:
-        changes["systems"] = [*changes.get("systems", study.systems.all()), _reference(study)]
+        planned = copy(study)
+        for field in changes.keys() - {"systems", "criteria"}:
+            setattr(planned, field, changes[field])
+        reference = _reference(planned, changes.get("criteria", questions_of(study)))
+        changes["systems"] = [*changes.get("systems", study.systems.all()), reference]
     with transaction.atomic():
         current = hold(study)
         before: dict[str, Any] = {"systems": set(current.systems.all()), "criteria": questions_of(current)}
@@ -74,8 +78,9 @@ def revise(study: Study, *, add_reference: bool = False, **changes: Any) -> None
     study.refresh_from_db()
 
 
-def _reference(study: Study) -> System:
-    """Only a draft may add it to the job."""
+def _reference(study: Study, criteria: Sequence[Question]) -> System:
+    """Only a draft may add it to the job, and only once its design is known to be sound."""
+    check_design(study, criteria)
     return imports.add_reference(study.job) if study.state == Study.State.DRAFT else floor(System.Kind.REFERENCE)
 
 

@@ -10,6 +10,7 @@ from evaluation.studies.surface import Texts, differ
 
 LENGTH_RATIO = 1.75
 LENGTH_WORDS = 4
+EXAMPLE_LENGTH = 90
 
 _UNKNOWN = re.compile(r"<\s*(?:unk|oov)\s*>|\[unk\]|\b_*unk_*\b|\ufffd|⁇", re.I)
 _SELF = re.compile(
@@ -25,7 +26,7 @@ _MARKUP = re.compile(
 )
 _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 _STYLES: dict[str, Callable[[str], object]] = {
-    "Line breaks": lambda text: "\n" in text.strip(),
+    "Line breaks": re.compile(r"\n(?<=.\n)\s*\S").search,
     "Emoji": _EMOJI.search,
     "No closing punctuation": lambda text: text.rstrip()[-1:].isalnum(),
     "Empty responses": lambda text: not text.strip(),
@@ -35,12 +36,8 @@ _STYLES: dict[str, Callable[[str], object]] = {
 @dataclass(frozen=True)
 class Leak:
     what: str
-    systems: dict[str, str]  # every system, in order -> how much of it
+    systems: dict[str, str]  # system -> how much of it
     example: str = ""
-
-    @property
-    def amounts(self) -> list[str]:
-        return list(self.systems.values())
 
 
 def find_leaks(texts: Texts) -> list[Leak]:
@@ -58,19 +55,19 @@ def find_leaks(texts: Texts) -> list[Leak]:
 def named_in_wording(systems: Iterable[str], wording: Mapping[str, str]) -> list[Leak]:
     """Names of systems in what the researcher wrote for annotators."""
     named = {system: [part for part, text in wording.items() if _names(text, system)] for system in systems}
-    places = {system: ", ".join(parts) for system, parts in named.items()}
-    return [Leak("A system's name in your wording", places)] if any(places.values()) else []
+    places = {system: "in the " + " and ".join(parts) for system, parts in named.items() if parts}
+    return [Leak("A system's name in your wording", places)] if places else []
 
 
 def shares(rates: Mapping[str, float]) -> dict[str, str]:
     return {system: "<1%" if 0 < rate < 0.005 else f"{rate:.0%}" for system, rate in rates.items()}
 
 
-def _names(text: str, system: str) -> bool:
+def _names(text: str, system: str) -> re.Match[str] | None:
     # One or two letters are more likely a word than a name.
     if len(system) < 3 or system.lower() not in text.lower():
-        return False
-    return bool(re.search(rf"(?<!\w){re.escape(system)}(?!\w)", text, re.I))
+        return None
+    return re.search(rf"(?<!\w){re.escape(system)}(?!\w)", text, re.I)
 
 
 def _marked(what: str, texts: Texts, has_it: Callable[[str, str], object]) -> Leak | None:
@@ -78,7 +75,18 @@ def _marked(what: str, texts: Texts, has_it: Callable[[str, str], object]) -> Le
     marked = {system: [text for text in responses if has_it(system, text)] for system, responses in texts.items()}
     rates = {system: len(marked[system]) / len(responses) for system, responses in texts.items()}
     worst = max(rates, key=rates.__getitem__)
-    return Leak(what, shares(rates), marked[worst][0]) if marked[worst] else None
+    if not marked[worst]:
+        return None
+    example = marked[worst][0]
+    mark = has_it(worst, example)
+    return Leak(what, shares(rates), _excerpt(example, mark.end() if isinstance(mark, re.Match) else len(example)))
+
+
+def _excerpt(text: str, mark_end: int) -> str:
+    """Of a long text, the part that holds the mark."""
+    end = min(len(text), max(EXAMPLE_LENGTH, mark_end + EXAMPLE_LENGTH // 3))
+    start = max(0, end - EXAMPLE_LENGTH)
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
 
 
 def _style(what: str, texts: Texts, has_it: Callable[[str], object]) -> Leak | None:
@@ -100,4 +108,5 @@ def _repetition(texts: Texts) -> Leak | None:
     if not differ(marks):
         return None
     rates = {system: times / len(texts[system]) for system, (_, times) in favourites.items()}
-    return Leak("The same response again and again", shares(rates), max(favourites.values(), key=lambda f: f[1])[0])
+    commonest, _ = max(favourites.values(), key=lambda favourite: favourite[1])
+    return Leak("The same response again and again", shares(rates), _excerpt(commonest, 0))

@@ -9,9 +9,9 @@ from evaluation.stats.planning import Plan, plan
 from evaluation.studies.freezing import Frozen, freeze
 from evaluation.studies.leaks import Leak, find_leaks, named_in_wording, shares
 from evaluation.studies.protocol import questions_of
-from evaluation.studies.recruiting import annotators_needed, check_invitations
+from evaluation.studies.recruiting import annotators_needed
 from evaluation.studies.screening import FEWEST_CONTROLS
-from evaluation.studies.seats import check_seat_count
+from evaluation.studies.seats import MAX_SEATS, check_seat_count
 from evaluation.studies.surface import level
 
 CONTEXTS_SEARCHED = 1000
@@ -31,8 +31,8 @@ class Review:
 def review(study: Study, annotators: int | None = None, pilot: Study | None = None) -> Review:
     if study.state != Study.State.DRAFT:
         raise Refusal(f"{study.name!r} has been launched. Clone it to check the design again.")
-    if annotators is not None:
-        check_invitations(annotators)
+    if annotators is not None and not 1 <= annotators <= MAX_SEATS:
+        raise Refusal(f"Plan for 1 to {MAX_SEATS:,} annotators, not {annotators:,}.")
     frozen, criteria = freeze(study, limit=CONTEXTS_SEARCHED), questions_of(study)
     check_seat_count(frozen.contexts, study.ratings_per_response)
     annotators = max(annotators or 0, annotators_needed(frozen.contexts, study.ratings_per_response, study.quota))
@@ -45,10 +45,9 @@ def review(study: Study, annotators: int | None = None, pilot: Study | None = No
         except Refusal as refusal:
             warnings.append(f"{refusal} The estimates use the stated defaults.")
     size = (frozen.contexts, len(frozen.systems), annotators, study.ratings_per_response, len(criteria))
-    unmeasured = {system.name: "" for system in frozen.systems}
     return Review(
         frozen=frozen,
-        habits=[Leak(habit.name, unmeasured | shares(habit.rates)) for habit in frozen.habits],
+        habits=[Leak(habit.name, shares(habit.rates)) for habit in frozen.habits],
         example=_example(frozen),
         leaks=leaks_in(study, frozen),
         warnings=warnings,
@@ -85,6 +84,8 @@ def warnings_about(study: Study, frozen: Frozen) -> list[str]:
             f"{frozen.dropped:,} of the job's contexts are left out, because a system did not answer them. "
             "If those are the hard ones, that system will look better than it is."
         )
+    if frozen.habits and not frozen.levelled:
+        warnings.append("The systems differ in case or spacing, and annotators will see it.")
     if len(frozen.checks) > frozen.spare:
         warnings.append(
             f"The job has {frozen.spare} spare contexts for {len(frozen.checks)} checks, so some checks repeat a rated "

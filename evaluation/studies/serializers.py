@@ -99,7 +99,7 @@ class NoteSerializer(s.Serializer):
 
 class LeakSerializer(s.Serializer):
     what = s.CharField()
-    systems = s.DictField(child=s.CharField(allow_blank=True), help_text="How much of it each system has.")
+    systems = s.DictField(child=s.CharField(), help_text="How much of it each system has.")
     example = s.CharField(allow_blank=True)
 
 

@@ -15,6 +15,7 @@ from evaluation.studies.leaks import Leak
 if TYPE_CHECKING:
     from evaluation.studies.monitor import Progress, Standing
     from evaluation.studies.review import Review
+    from evaluation.studies.screening import Conduct
 
 
 @contextmanager
@@ -66,7 +67,7 @@ def shortage(study: Study) -> list[str]:
 def leaks(title: str, found: Sequence[Leak]) -> list[str]:
     lines = [title] if found else []
     for leak in found:
-        amounts = ", ".join(f"{system} {amount}" for system, amount in leak.systems.items() if amount)
+        amounts = ", ".join(f"{system} {amount}" for system, amount in leak.systems.items())
         lines.append(plain(f"  {leak.what}: {amounts}"))
     return lines
 
@@ -95,7 +96,8 @@ def monitor(progress: "Progress", people: Sequence["Standing"]) -> list[str]:
         (
             *(person.annotator.pseudonym, person.rated, _figure(person.conduct.pace, 1)),
             *(_figure(person.conduct.spread, 2), _figure(person.agreement, 2)),
-            *(tally if tally.met else "-" for tally in (person.conduct.instructed, person.conduct.degraded)),
+            person.conduct.instructed if person.conduct.instructed.met else "-",
+            _controls(person.conduct),
             "; ".join(["Excluded"] * bool(person.annotator.excluded_because) + person.flags),
         )
         for person in people
@@ -104,6 +106,10 @@ def monitor(progress: "Progress", people: Sequence["Standing"]) -> list[str]:
     head = ("Annotator", "Contexts", "Pace", "Spread", "Agreement", "Instructed", "Controls", "Flags")
     done = f"{progress.percent}% done: {progress.finished:,} of {progress.seats:,} context ratings."
     return [done, *(table([head, *rows]) if rows else ["Nobody has started yet."])]
+
+
+def _controls(conduct: "Conduct") -> str:
+    return f"{conduct.degraded}{' (too few checks)' * conduct.too_few_controls}" if conduct.degraded.met else "-"
 
 
 def _figure(value: float | None, places: int) -> str:

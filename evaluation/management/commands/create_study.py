@@ -8,7 +8,7 @@ from evaluation.studies import terminal
 from evaluation.studies.from_file import Created, create_study
 from evaluation.studies.leaks import Leak
 from evaluation.studies.recruiting import link
-from evaluation.studies.review import leaks_in, warnings_about
+from evaluation.studies.review import CONTEXTS_SEARCHED, leaks_in, warnings_about
 from generation.command import RejoinderCommand
 from generation.responses_file import read_responses
 
@@ -95,9 +95,8 @@ def _report(created: Created, leaks: list[Leak]) -> str:
     lines += warnings_about(study, frozen)
     if frozen.levelled:
         lines.append("Responses are shown in lower case with ordinary spacing (--surface keep shows them untouched).")
-    elif frozen.habits:
-        lines.append("The systems differ in case or spacing, and annotators will see it.")
-    lines += terminal.leaks("What could still give a system away:", leaks)
+    searched = f" (in {CONTEXTS_SEARCHED:,} of the contexts)" if frozen.contexts > CONTEXTS_SEARCHED else ""
+    lines += terminal.leaks(f"What could still give a system away{searched}:", leaks)
     lines += ["", *terminal.links(created.annotators), ""]
     lines.append("Give each annotator one link. They work while `rejoinder serve` runs.")
     return "\n".join(lines)

@@ -64,9 +64,9 @@ class Annotators(StudyViewSet):
     @extend_schema(responses=file_of("text/csv"))
     def links(self, request: Request, pk: int) -> HttpResponse:
         """The personal links that work."""
-        return downloads.links(self.study).response()
+        return downloads.links(self.study, signed_in(request)).response()
 
     @extend_schema(responses=file_of("text/csv"))
     def payment(self, request: Request, pk: int) -> HttpResponse:
-        """Who did how much: the only export with identities."""
+        """Who did how much, with their identities. Keep it apart from the ratings."""
         return downloads.payment(self.study, signed_in(request)).response()

@@ -15,6 +15,7 @@ from evaluation.studies.pages.access import refusals_on, visible_study
 from evaluation.studies.pages.design_forms import CriterionForms, DesignForm, PracticeForm, kept_criteria
 from evaluation.studies.pages.forms import LaunchForm, PlanForm
 from evaluation.studies.protocol import questions_of, with_criteria_renamed
+from evaluation.studies.recruiting import MAX_INVITED
 from evaluation.studies.review import review
 from generation.access import signed_in
 
@@ -80,7 +81,7 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
     except Refusal as refusal:
         return render(request, "studies/check.html", {**context, "obstacle": refusal})
     plan_form.data = {**request.GET.dict(), "annotators": found.annotators}
-    context |= {"review": found, "launch_form": LaunchForm(initial={"links": found.annotators})}
+    context |= {"review": found, "launch_form": LaunchForm(initial={"links": min(found.annotators, MAX_INVITED)})}
     return render(request, "studies/check.html", context)
 
 

@@ -51,7 +51,8 @@ class DesignForm(WorkloadForm):
         sample, contexts = self.fields["sample_size"], job.contexts.count()
         sample.help_text = f"The job has {contexts:,}. Empty: all of them."
         sample.validators = [*sample.validators, MaxValueValidator(contexts)]
-        if systems.filter(kind=System.Kind.REFERENCE).exists() or not job.contexts.exclude(reference=None).exists():
+        can_add = not systems.filter(kind=System.Kind.REFERENCE) and job.contexts.exclude(reference=None).exists()
+        if not can_add and "add_reference" not in self.data:  # the job may have gained it since the box was ticked
             del self.fields["add_reference"]
 
 

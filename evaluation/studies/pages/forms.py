@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 
 from evaluation.models import Study
 from evaluation.studies.recruiting import MAX_INVITED
+from evaluation.studies.seats import MAX_SEATS
 from generation.models import Job
 
 
@@ -76,7 +77,7 @@ class WorkloadForm(forms.Form):
 
 
 class PlanForm(forms.Form):
-    annotators = forms.IntegerField(min_value=1, max_value=MAX_INVITED, required=False)
+    annotators = forms.IntegerField(min_value=1, max_value=MAX_SEATS, required=False)
     pilot = Numbered(Study.objects.none(), label="Estimate from", required=False, empty_label="Stated defaults")
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
@@ -95,8 +96,12 @@ class LaunchForm(forms.Form):
 
 
 class InviteForm(forms.Form):
-    count = forms.IntegerField(label="How many", min_value=0, max_value=MAX_INVITED, required=False)
-    names = Lines(3, label="Or their names", required=False, help_text="One a line. Exports never hold them.")
+    count = forms.IntegerField(
+        label="How many", min_value=0, max_value=MAX_INVITED, required=False, help_text="In all, named or not."
+    )
+    names = Lines(
+        3, label="Or their names", required=False, help_text="One a line. Exports of ratings never hold them."
+    )
 
 
 class RatingsForm(forms.Form):

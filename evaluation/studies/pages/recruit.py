@@ -19,10 +19,10 @@ def recruit(request: HttpRequest, pk: int) -> HttpResponse:
     study = visible_study(request, pk)
     if study.state == Study.State.DRAFT:
         return redirect("studies:detail", pk)
-    sent = {request.POST.get("form"): request.POST}
+    sent, shortage = {request.POST.get("form"): request.POST}, recruiting.shortage(study)
     panel = {"enabled": bool(study.open_token), **{f: getattr(study, f) for f in ("id_parameter", "completion_url")}}
     forms = {
-        "invite": InviteForm(sent.get("invite")),
+        "invite": InviteForm(sent.get("invite"), initial={"count": min(shortage, recruiting.MAX_INVITED) or None}),
         "ratings": RatingsForm(sent.get("ratings"), initial={"ratings_per_response": study.ratings_per_response}),
         "panel": PanelForm(sent.get("panel"), initial=panel),
     }
@@ -41,7 +41,7 @@ def recruit(request: HttpRequest, pk: int) -> HttpResponse:
         "open_link": recruiting.open_link(study),
         "joined": study.annotators.filter(from_open_link=True).count(),
         "identities": study.annotators.exclude(identity="").count(),
-        "shortage": recruiting.shortage(study),
+        "shortage": shortage,
         "local": recruiting.links_are_local(),
     }
     return render(request, "studies/recruit.html", context)
@@ -61,7 +61,7 @@ def _apply(request: HttpRequest, study: Study, form: str, given: dict) -> str:
 
 
 def links(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.links(visible_study(request, pk)).response()
+    return downloads.links(visible_study(request, pk), signed_in(request)).response()
 
 
 def payment(request: HttpRequest, pk: int) -> HttpResponse:

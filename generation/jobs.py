@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Count
 
 from csrr_model.config import Decoding
 from csrr_model.errors import Refusal
@@ -61,14 +62,15 @@ def extend(job: Job, *, contexts: int | None = None, systems: Iterable[System] =
     added = [system for system in dict.fromkeys(systems) if system not in present]
     context_ids = job.context_ids()
     more = _further_contexts(job, context_ids, contexts, present) if contexts is not None else []
-    if by and more:
-        _refuse_unshared([job.corpus, *present], by)
+    if by:
+        _refuse_unshared([job.corpus, *present] if more else _unfinished_systems(job), by)
     if not added and not more:
         raise Refusal("That adds nothing. Choose more contexts, or a system that the job does not have.")
     refuse_twin_systems(system.name for system in present + added)
     weights = _weights(added)
     _check_fit(job.corpus, added + present if more else added, context_ids + more)
     link_contexts(job, more)
+    delete_rows(job.responses.filter(system__in=added))  # what an interrupted removal left
     with transaction.atomic():
         lock(job)
         job.systems.add(*added)
@@ -77,8 +79,10 @@ def extend(job: Job, *, contexts: int | None = None, systems: Iterable[System] =
     _resume(job)
 
 
-def retry(job: Job) -> None:
+def retry(job: Job, by: User | None = None) -> None:
     """Generate whatever is missing or failed, and nothing else."""
+    if by:
+        _refuse_unshared(_unfinished_systems(job), by)
     delete_rows(job.responses.exclude(error=""))
     _resume(job)
 
@@ -197,10 +201,17 @@ def _further_contexts(job: Job, present: list[int], count: int, systems: list[Sy
     return [pk for pk in sample_contexts(job.corpus, split, count, job.seed) if pk not in had]
 
 
+def _unfinished_systems(job: Job) -> list[System]:
+    answered = dict(job.responses.filter(error="").values_list("system").annotate(Count("pk")))
+    contexts = job.contexts.count()
+    return [each for each in job.systems.exclude(kind=System.Kind.FILE) if answered.get(each.pk, 0) < contexts]
+
+
 def _refuse_unshared(things: Iterable[Corpus | System], user: User) -> None:
+    """An admin stops sharing an endpoint so that nobody else spends its key."""
     for thing in things:
         if not thing.is_visible_to(user):
-            raise Refusal(f"{thing.name!r} is not shared with you, so the job cannot take more contexts.")
+            raise Refusal(f"{thing.name!r} is not shared with you, so this job can generate no more with it.")
 
 
 def _check_fit(corpus: Corpus, systems: list[System], context_ids: list[int]) -> None:

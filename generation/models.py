@@ -36,6 +36,11 @@ class Shareable(Owned):
     def noun(self) -> str:
         return type(self).__name__.lower()
 
+    @property
+    def description(self) -> str:
+        """What tells it from others of its name."""
+        return f"added {self.created_at.day} {self.created_at:%b %Y %H:%M}"
+
     def is_managed_by(self, user: User) -> bool:
         return user.is_superuser or self.owner_id == user.pk
 
@@ -93,6 +98,16 @@ class System(Shareable):
     @property
     def is_floor(self) -> bool:
         return self.kind in FLOORS
+
+    @property
+    def origin(self) -> str:
+        """Which model this is. Of a path on the server it gives away the last part only."""
+        model = self.settings.get("model", "")
+        return Path(self.settings.get("path", model)).name if not model or model.startswith("/") else model
+
+    @property
+    def description(self) -> str:
+        return "built in" if self.is_floor else f"{self.get_kind_display()} {self.origin}".strip()
 
     @property
     def folder(self) -> Path:

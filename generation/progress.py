@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, Sum
 from django.db.models.functions import Now
 
-from generation.models import Job, Queue, Scoring, System
+from generation.models import Chunk, Job, Queue, Scoring, System
 from generation.systems import queue_of
 from generation.waking import unserved
 
@@ -38,6 +38,7 @@ class Progress:
     per_second: float | None  # of the systems being answered now, over all workers
     seconds_left: float | None  # for the systems whose speed is known
     unmeasured: int  # systems that `seconds_left` leaves out
+    jobs_ahead: int  # that workers finish before they come to this one
     error: str  # why the job failed, or why a running chunk had to be tried again
     scoring: bool  # metrics are on their way
     scoring_error: str
@@ -75,6 +76,7 @@ def progress(job: Job) -> Progress:
         per_second=sum(speeds.get(pk) or 0 for pk in in_hand) or None,
         seconds_left=sum(seconds) / max(len(in_hand), 1) if seconds else None,
         unmeasured=sum(not each.per_second and not each.system.is_floor for each in waiting),
+        jobs_ahead=_jobs_ahead(job) if running and not in_hand else 0,
         error=job.error or stumble or "",
         scoring=scoring,
         scoring_error=scoring_error,
@@ -87,6 +89,13 @@ def progress(job: Job) -> Progress:
 def scoring_queue(systems: list[System]) -> str:
     """Perplexity runs the checkpoints."""
     return Queue.GPU if any(system.kind == System.Kind.CHECKPOINT for system in systems) else Queue.DEFAULT
+
+
+def _jobs_ahead(job: Job) -> int:
+    first = job.chunks.filter(pending=True).order_by("pk").first()
+    if first is None:
+        return 0
+    return Chunk.objects.filter(pending=True, queue=first.queue, pk__lt=first.pk).values("job").distinct().count()
 
 
 def _by_system(job: Job, contexts: int) -> list[SystemProgress]:

@@ -8,6 +8,7 @@ from csrr_model.corpora.dialogues import MAX_TURNS
 from csrr_model.errors import Refusal
 from csrr_model.manifest import seen_in_training
 from generation.models import Corpus, System
+from generation.systems import without_paths
 
 
 def draw(seed: int, key: str) -> int:
@@ -36,7 +37,11 @@ def refuse_training_data(corpus: Corpus, systems: Iterable[System], context_ids:
         if pk in wanted
     }
     for system in checkpoints:
-        if seen := seen_in_training(system.folder, keys):
+        try:
+            seen = seen_in_training(system.folder, keys)
+        except Refusal as refusal:
+            raise Refusal(without_paths(system, str(refusal))) from None
+        if seen:
             raise Refusal(
                 f"{system.name!r} was trained on {len(seen):,} of these {len(wanted):,} dialogues "
                 f"({min(keys[each] for each in seen)!r} is one), so its results on them would mean nothing. "

@@ -40,7 +40,7 @@ def register_checkpoint(name: str, path: Path | str, owner: User | None, *, shar
     folder = _absolute(path, Path.cwd() if owner is None else settings.HOME)
     manifest = read_manifest(folder)
     stored = folder.relative_to(settings.HOME) if folder.is_relative_to(settings.HOME) else folder
-    return _register(name or manifest.label, System.Kind.CHECKPOINT, {"path": str(stored)}, owner, shared)
+    return _register(name, manifest.label, System.Kind.CHECKPOINT, {"path": str(stored)}, owner, shared)
 
 
 def register_hub_model(
@@ -49,7 +49,7 @@ def register_hub_model(
     _require_admin(owner)
     if not model.startswith("/") and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", model):
         raise Refusal(f"{model!r} is neither a model id like HuggingFaceTB/SmolLM2-135M-Instruct nor an absolute path.")
-    return _register(name or Path(model).name, System.Kind.HUB, {"model": model, "prompt": prompt}, owner, shared)
+    return _register(name, Path(model).name, System.Kind.HUB, {"model": model, "prompt": prompt}, owner, shared)
 
 
 def register_endpoint(
@@ -69,10 +69,12 @@ def register_endpoint(
             "Give the name of the environment variable that holds the key, not the key itself. "
             "The name is in capitals and ends in _KEY or _TOKEN, like OPENAI_API_KEY."
         )
+    if not model.strip():
+        raise Refusal("Give the name that the endpoint knows the model by.")
     if not 1 <= concurrency <= MAX_CONCURRENCY:
         raise Refusal(f"The number of requests at once must be from 1 to {MAX_CONCURRENCY}, not {concurrency}.")
     chosen = {"model": model, "prompt": prompt, "key_variable": key_variable, "concurrency": concurrency}
-    return _register(name or model, System.Kind.ENDPOINT, {"url": _base_url(url), **chosen}, owner, shared)
+    return _register(name, model, System.Kind.ENDPOINT, {"url": _base_url(url), **chosen}, owner, shared)
 
 
 def add_floors() -> None:
@@ -88,9 +90,11 @@ def floor(kind: str) -> System:
 
 
 def find_system(name_or_id: str) -> System:
-    """On the command line a floor also goes by its kind."""
+    """A system that can generate. On the command line a floor also goes by its kind."""
     add_floors()
-    return floor(name_or_id) if name_or_id in FLOORS else find(System.objects.all(), name_or_id)
+    if name_or_id in FLOORS:
+        return floor(name_or_id)
+    return find(System.objects.exclude(kind=System.Kind.FILE), name_or_id)
 
 
 def systems_for(user: User) -> QuerySet[System]:
@@ -100,8 +104,15 @@ def systems_for(user: User) -> QuerySet[System]:
 
 def settings_for(system: System, user: User) -> dict[str, Any]:
     """Where things are on the server is for admins only."""
-    public = ("model", "prompt")
-    return {name: value for name, value in system.settings.items() if user.is_superuser or name in public}
+    if user.is_superuser:
+        return system.settings
+    return {"model": system.origin, "prompt": system.settings["prompt"]} if "model" in system.settings else {}
+
+
+def without_paths(system: System, message: str) -> str:
+    """Any researcher may read why a system failed."""
+    path = str(system.folder) if system.kind == System.Kind.CHECKPOINT else system.settings.get("model", "")
+    return message.replace(path, system.origin) if path.startswith("/") else message
 
 
 def queue_of(system: System) -> str:
@@ -131,11 +142,13 @@ def hub_is_installed() -> bool:
     return find_spec("transformers") is not None
 
 
-def _register(name: str, kind: str, chosen: dict[str, Any], owner: User | None, shared: bool) -> System:
+def _register(name: str, own_name: str, kind: str, chosen: dict[str, Any], owner: User | None, shared: bool) -> System:
     """Registering the same thing again returns it, so that a script can be run twice."""
-    fields = {"name": checked_name(name), "kind": kind, "owner": owner}
-    same = (system for system in System.objects.filter(**fields, whole=True) if system.settings == chosen)
-    return next(same, None) or System.objects.create(**fields, settings=chosen, shared=shared)
+    wanted, fields = checked_name(name or own_name), {"kind": kind, "owner": owner}
+    for system in System.objects.filter(**fields, whole=True).order_by("pk"):
+        if system.settings == chosen and (not name or system.name == wanted):
+            return system
+    return System.objects.create(**fields, name=wanted, settings=chosen, shared=shared)
 
 
 def _require_admin(user: User | None) -> None:

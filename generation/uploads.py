@@ -1,5 +1,6 @@
 """Files sent through the browser or the API: read for a preview, then stored if their owner confirms."""
 
+import os
 import time
 from datetime import timedelta
 from typing import Any
@@ -83,6 +84,11 @@ def confirm(upload: Upload) -> None:
 
 def advance(upload: Upload) -> None:
     """Make the preview or, once confirmed, store the file's content."""
+    if not upload.path.exists():
+        raise BadFile(
+            f"{upload.file_name} is not in this host's data folder. Upload it again; "
+            "workers of the default queue must share the web server's folder."
+        )
     result = _store(upload) if upload.confirmed else {"preview": _preview(upload)}
     Upload.objects.filter(pk=upload.pk).update(pending=False, error="", **result)
     if upload.confirmed:
@@ -110,11 +116,12 @@ def discard_old() -> None:
 
 
 def _is_small(upload: Upload) -> bool:
-    if not upload.path.exists():
-        raise BadFile(f"{upload.file_name} is no longer on the server. Upload it again.")
-    with upload.path.open("rb") as file:
-        packed = file.read(2) in (b"PK", b"\x1f\x8b")
-    return upload.path.stat().st_size <= (PACKED_READ_IN_REQUEST if packed else READ_IN_REQUEST)
+    try:
+        with upload.path.open("rb") as file:
+            packed, size = file.read(2) in (b"PK", b"\x1f\x8b"), file.seek(0, os.SEEK_END)
+    except FileNotFoundError:  # another confirmation has stored it, or `advance` will say that it is gone
+        return True
+    return size <= (PACKED_READ_IN_REQUEST if packed else READ_IN_REQUEST)
 
 
 def _lease(upload: Upload) -> Any:

@@ -14,6 +14,7 @@ urlpatterns = [
     path("systems/new/", systems.new, name="new-system"),
     path("systems/new/<slug:kind>/", systems.new, name="new-system"),
     path("systems/<int:pk>/", systems.detail, name="system"),
+    path("systems/<int:pk>/rename/", systems.rename, name="rename"),
     path("systems/<int:pk>/share/", common.share, {"model": System}),
     path("systems/<int:pk>/delete/", common.delete, {"model": System}),
     path("trials/<int:pk>/", systems.trial, name="trial"),

@@ -59,6 +59,7 @@ class JobProgressSerializer(s.Serializer[Any]):
     failed = s.IntegerField()
     per_second = s.FloatField(allow_null=True)
     seconds_left = s.FloatField(allow_null=True, help_text="For the systems whose speed is known.")
+    jobs_ahead = s.IntegerField(help_text="How many workers must finish before they come to this one.")
     error = s.CharField()
     scoring = s.BooleanField(help_text="The automatic metrics are on their way.")
     scoring_error = s.CharField()

@@ -52,7 +52,7 @@ class Jobs(Shareables):
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: int) -> Response:
         """Generate what is missing or failed, and nothing else."""
-        jobs.retry(job := self.managed_object())
+        jobs.retry(job := self.managed_object(), signed_in(request))
         return self.answer(job)
 
     @extend_schema(request=shapes.JobExtension)

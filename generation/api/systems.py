@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from csrr_model.errors import Refusal
-from generation import systems, trials
+from generation import renaming, systems, trials
 from generation.access import signed_in
 from generation.api.common import (
     SHAREABLE_FIELDS,
@@ -29,11 +29,12 @@ from generation.names import MAX_NAME
 
 
 class SystemSerializer(ShareableSerializer):
+    origin = s.CharField(help_text="The model's id or its folder's name, which tells systems of one name apart.")
     settings = s.SerializerMethodField(help_text="Paths, addresses and key variables are shown to admins only.")
 
     class Meta:
         model = System
-        fields = [*SHAREABLE_FIELDS, "kind", "settings"]
+        fields = [*SHAREABLE_FIELDS, "kind", "origin", "settings"]
 
     def get_settings(self, system: System) -> dict[str, Any]:
         return systems.settings_for(system, self.context["request"].user)
@@ -42,6 +43,10 @@ class SystemSerializer(ShareableSerializer):
 class NewSystem(s.Serializer[Any]):
     name = s.CharField(max_length=MAX_NAME, default="", allow_blank=True, help_text="The model's own name otherwise.")
     shared = s.BooleanField(default=True)
+
+
+class NewSystemName(s.Serializer[Any]):
+    name = s.CharField(max_length=MAX_NAME)
 
 
 class NewCheckpoint(NewSystem):
@@ -86,6 +91,13 @@ class Systems(Shareables):
     def endpoint(self, request: Request) -> Response:
         """Register an OpenAI-compatible endpoint. Admins only."""
         return self._register(systems.register_endpoint, NewEndpoint)
+
+    @extend_schema(request=NewSystemName)
+    @action(detail=True, methods=["post"])
+    def rename(self, request: Request, pk: int) -> Response:
+        """Change what it is called in every job, study and table."""
+        renaming.rename(system := self.managed_object(), read(NewSystemName, request)["name"], signed_in(request))
+        return self.answer(system)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)

@@ -1,6 +1,9 @@
 """Forms read what was typed. Whether it makes sense is for the functions that they feed to say."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, fields
+from operator import attrgetter
 from typing import Any
 
 from django import forms
@@ -10,7 +13,7 @@ from django.db.models import QuerySet
 from csrr_model.config import MAX_BEAM, MAX_REPLY_TOKENS, Decoding
 from generation.jobs import DEFAULT_DECODING, MAX_SEED
 from generation.models import Corpus, Job, System, Upload
-from generation.names import MAX_NAME
+from generation.names import MAX_NAME, Named
 from generation.systems import DEFAULT_PROMPT, KEY_VARIABLE, MAX_CONCURRENCY, systems_for
 
 USUAL_SAMPLE = 100
@@ -99,7 +102,7 @@ class EndpointForm(PromptedForm):
 
 
 class DecodingForm(forms.Form):
-    beam = forms.IntegerField(min_value=1, max_value=MAX_BEAM, required=False, help_text="1 is greedy.")
+    beam = forms.IntegerField(min_value=1, max_value=MAX_BEAM, required=False, help_text="Not for endpoints.")
     temperature = forms.FloatField(min_value=0, required=False, help_text="Above 0 samples.")
     top_p = forms.FloatField(min_value=0, max_value=1, required=False, label="Top-p", help_text="For sampling.")
     max_tokens = forms.IntegerField(
@@ -127,19 +130,26 @@ class SystemsField(forms.TypedMultipleChoiceField):
     def offer(self, systems: QuerySet[System]) -> None:
         offered = {str(each.pk): each for each in systems.exclude(kind=System.Kind.FILE).order_by("pk")}
         self.coerce = offered.__getitem__
-        self.choices = [
-            (pk, each.name if each.is_floor else f"{each.name} ({each.get_kind_display()})")
-            for pk, each in sorted(offered.items(), key=lambda pair: pair[1].is_floor)
-        ]
+        self.choices = _choices(sorted(offered.values(), key=attrgetter("is_floor")), attrgetter("description"))
 
 
-class CorpusField(forms.ModelChoiceField):
-    def label_from_instance(self, corpus: Corpus) -> str:
-        return f"{corpus.name} ({corpus.dialogues.get('test', 0):,} test contexts)"
+class CorpusField(forms.TypedChoiceField):
+    def offer(self, corpora: list[Corpus]) -> None:
+        self.coerce = {str(each.pk): each for each in corpora}.__getitem__
+        self.choices = _choices(corpora, lambda corpus: f"{corpus.dialogues.get('test', 0):,} test contexts")
+
+
+def _choices(things: list[Named], describe: Callable[[Named], str]) -> list[tuple[int, str]]:
+    """Those that share a name show their ids too."""
+    names = Counter(each.name for each in things)
+    return [
+        (each.pk, f"{each.name} ({describe(each)}{f', id {each.pk}' if names[each.name] > 1 else ''})")
+        for each in things
+    ]
 
 
 class JobForm(DecodingForm):
-    corpus = CorpusField(None, empty_label=None)
+    corpus = CorpusField()
     systems = SystemsField(error_messages={"required": "Choose at least one system."})
     contexts = forms.IntegerField(
         min_value=1, required=False, help_text="How many to sample. Empty takes them all. You can add more later."
@@ -154,11 +164,12 @@ class JobForm(DecodingForm):
 
     def __init__(self, data: Any, user: User, wanted: Any) -> None:
         """`wanted` may name the corpus and systems to start with."""
-        corpora = Corpus.visible_to(user).order_by("-pk")
+        corpora = list(Corpus.visible_to(user).order_by("-pk"))
         first = min(corpora, key=lambda corpus: str(corpus.pk) != wanted.get("corpus"), default=None)
         size = min(USUAL_SAMPLE, first.dialogues.get("test", 0)) if first else None
-        super().__init__(data, corpus=first, contexts=size or None, systems=wanted.getlist("system"), seed=0)
-        self["corpus"].field.queryset = corpora  # type: ignore[attr-defined]
+        systems = wanted.getlist("system")
+        super().__init__(data, corpus=first and first.pk, contexts=size or None, systems=systems, seed=0)
+        self["corpus"].field.offer(corpora)  # type: ignore[attr-defined]
         self["systems"].field.offer(systems_for(user))  # type: ignore[attr-defined]
 
 

@@ -88,7 +88,13 @@ def extend(request: HttpRequest, pk: int) -> HttpResponse:
 def change(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     job = managed(request, Job, pk)
     with refusal_as_message(request):
-        {"cancel": jobs.cancel, "retry": jobs.retry, "reference": imports.add_reference}[action](job)
+        match action:
+            case "cancel":
+                jobs.cancel(job)
+            case "retry":
+                jobs.retry(job, signed_in(request))
+            case "reference":
+                imports.add_reference(job)
     return redirect(job)
 
 
@@ -108,13 +114,14 @@ def export(request: HttpRequest, pk: int, what: str) -> StreamingHttpResponse:
 
 
 def _status(request: HttpRequest, job: Job) -> dict[str, Any]:
-    now = progress(job)
+    now, user = progress(job), signed_in(request)
     return {
         "job": job,
         "now": now,
         "phase": "scoring" if now.scoring else now.state,
         "time_left": _time_left(now),
-        "manages": job.is_managed_by(signed_in(request)),
+        "manages": job.is_managed_by(user),
+        "visible_systems": [each.system.pk for each in now.systems if each.system.is_visible_to(user)],
     }
 
 

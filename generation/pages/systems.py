@@ -4,14 +4,15 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from csrr_model.errors import Refusal
-from generation import systems, trials
+from generation import renaming, systems, trials
 from generation.access import signed_in
 from generation.curves import training_charts
 from generation.models import FLOORS, Job, System, Trial
 from generation.pages import forms
-from generation.pages.common import page_of, posted, refusal_in, visible
+from generation.pages.common import managed, page_of, posted, refusal_as_message, refusal_in, visible
 from generation.waking import unserved
 
 REGISTRATIONS: dict[str, Any] = {
@@ -57,7 +58,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "system": system,
         "about": systems.ABOUT[system.kind],
         "settings": systems.settings_for(system, user),
-        "manages": system.is_managed_by(user) and not system.is_floor and system.kind != System.Kind.FILE,
+        "manages": system.is_managed_by(user) and not system.is_floor,
         "jobs": Job.visible_to(user).filter(systems=system).defer("metrics").order_by("-pk")[:10],
     }
     if system.kind in trials.TRIABLE:
@@ -67,6 +68,15 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     if system.kind == System.Kind.CHECKPOINT:
         context |= _training(system)
     return render(request, "generation/system.html", context)
+
+
+@require_POST
+def rename(request: HttpRequest, pk: int) -> HttpResponse:
+    system = managed(request, System, pk)
+    with refusal_as_message(request):
+        renaming.rename(system, request.POST.get("name", ""), signed_in(request))
+        messages.success(request, f"It is now called “{system.name}” in every job, study and table.")
+    return redirect(system)
 
 
 def trial(request: HttpRequest, pk: int) -> HttpResponse:

@@ -13,6 +13,10 @@ class Answer(NamedTuple):
     error: str = ""
 
 
+class Unavailable(Exception):
+    """The system may answer later."""
+
+
 Speaker = Callable[[Sequence[Context], Decoding, int], list[Answer]]
 
 

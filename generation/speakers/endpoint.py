@@ -11,7 +11,7 @@ from csrr_model.config import Decoding
 from csrr_model.errors import Refusal
 from generation.models import Context
 from generation.sampling import draw
-from generation.speakers.answers import Answer, chat_messages, without_reasoning
+from generation.speakers.answers import Answer, Unavailable, chat_messages, without_reasoning
 
 RETRIES = 4  # by the client, with pauses that grow or follow Retry-After: lost connections, 408, 409, 429 and 5xx
 TIMEOUT_SECONDS = 120
@@ -20,10 +20,6 @@ HOPELESS = {
     403: "The endpoint forbids this request (403).",
     404: "The endpoint knows no such address or model (404).",
 }
-
-
-class Unavailable(Exception):
-    """The endpoint may answer later."""
 
 
 class Endpoint:
@@ -90,7 +86,8 @@ class Endpoint:
                 self.length_parameter = "max_completion_tokens"  # OpenAI's newer models take only this
                 return self._ask(context, decoding, seed)
             message = f"The endpoint answered {status}: {self._quote(body)}"
-            if status in (408, 409, 429) or status >= 500:
+            # A 500 that outlasts the retries tends to be about this context, and must not fail its job for ever.
+            if status in (408, 409, 429) or status > 500:
                 raise Unavailable(message) from None
             return Answer(error=message)
         return self._read(reply.http_response.text)
@@ -109,4 +106,5 @@ class Endpoint:
         return "".join(filter(str.isprintable, " ".join(self._without_key(body).split())[:300]))
 
     def _without_key(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if self.key else text
+        escaped = self.key.replace("/", "\\/")  # as some servers write JSON
+        return text.replace(self.key, "[key]").replace(escaped, "[key]") if self.key else text

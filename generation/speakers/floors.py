@@ -48,7 +48,7 @@ class Pool:
             pairs = (Pair(*pair) for each in read_whole(corpus).splits["train"] for pair in pairwise(each.turns))
             self.pairs = list(islice(pairs, MAX_PAIRS))
         else:
-            contexts = list(corpus.contexts.exclude(reference=None).order_by("key")[:MAX_PAIRS])
+            contexts = list(corpus.contexts.exclude(reference=None).order_by("pk")[:MAX_PAIRS])
             self.pairs = [Pair(context.turns[-1], context.reference or "") for context in contexts]
             self.own_pair = {context.key: place for place, context in enumerate(contexts)}
         if len(self.pairs) < 2:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 import transformers
+from jinja2 import TemplateError
 
 from csrr_model.config import Decoding
 from csrr_model.errors import Refusal
@@ -32,17 +33,27 @@ class HubModel:
         self.tokenizer.padding_side = "left" if self.causal else "right"
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self.chats = bool(self.tokenizer.chat_template)
+        self.continues_transcript = self.causal and not self.chats
         positions = getattr(config.get_text_config(), "max_position_embeddings", None) or MAX_WINDOW
         self.window = min(self.tokenizer.model_max_length, positions, MAX_WINDOW)
         self._forget_own_decoding()
+        self.opens_reasoning = self._prompt_text(["Hello."]).rstrip().endswith("<think>")
 
     def _forget_own_decoding(self) -> None:
         """A model's published penalties and sampling would otherwise apply on top of the job's."""
         own = self.network.generation_config
-        kept = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
+        kept = {name: getattr(own, name) for name in ("bos_token_id", "decoder_start_token_id", "forced_bos_token_id")}
         self.network.generation_config = transformers.GenerationConfig(
-            **{name: getattr(own, name) for name in kept}, pad_token_id=self.tokenizer.pad_token_id
+            **kept, eos_token_id=self._endings(own.eos_token_id) or None, pad_token_id=self.tokenizer.pad_token_id
         )
+
+    def _endings(self, own: int | list[int] | None) -> list[int]:
+        """The tokens that end a reply. In a transcript, so does every token with a line break."""
+        endings = [own] if isinstance(own, int) else own or []
+        if not self.continues_transcript:
+            return endings
+        texts = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])
+        return [*endings, *(token for token, text in enumerate(texts) if "\n" in text)]
 
     def __call__(self, contexts: Sequence[Context], decoding: Decoding, seed: int) -> list[Answer]:
         room = self.window - decoding.max_tokens if self.causal else self.window
@@ -51,7 +62,8 @@ class HubModel:
         texts = (
             self._generate(list(fitting.values()), decoding, [draw(seed, key) for key in fitting]) if fitting else []
         )
-        answers = dict(zip(fitting, map(without_reasoning, texts), strict=True))
+        opening = "<think>" if self.opens_reasoning else ""
+        answers = {key: without_reasoning(opening + text) for key, text in zip(fitting, texts, strict=True)}
         too_long = Answer(error=f"The last turn and the reply do not fit in the model's {self.window} tokens.")
         return [answers.get(context.key, too_long) for context in contexts]
 
@@ -65,12 +77,18 @@ class HubModel:
 
     def _prompt_text(self, turns: Sequence[str]) -> str:
         if self.chats:
-            messages = chat_messages(self.prompt, turns)
-            return self.tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
-            )
+            try:
+                return self._chat_text(chat_messages(self.prompt, turns))
+            except TemplateError:  # some templates, such as Gemma 2's, take no system message
+                first, *rest = chat_messages("", turns)
+                return self._chat_text([first | {"content": f"{self.prompt}\n\n{first['content']}"}, *rest])
         lines = [f"{'BA'[(len(turns) - number) % 2]}: {turn}" for number, turn in enumerate(turns)]
         return "\n".join([self.prompt, "", *lines, "B:"]).lstrip()
+
+    def _chat_text(self, messages: list[dict[str, str]]) -> str:
+        return self.tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
 
     @torch.inference_mode()
     def _generate(self, prompts: list[list[int]], decoding: Decoding, seeds: list[int]) -> list[str]:
@@ -82,13 +100,10 @@ class HubModel:
         }
         if decoding.temperature > 0:
             options["logits_processor"] = [SeededSampling(decoding, seeds, self.device)]
-        continues_transcript = self.causal and not self.chats
-        if continues_transcript:
-            options |= {"stop_strings": ["\n"], "tokenizer": self.tokenizer}
         tokens = self.network.generate(**batch, **options)
         new = tokens[:, batch.input_ids.shape[1] :] if self.causal else tokens
         texts = self.tokenizer.batch_decode(new, skip_special_tokens=True)
-        return [text.partition("\n")[0] for text in texts] if continues_transcript else texts
+        return [text.partition("\n")[0] for text in texts] if self.continues_transcript else texts
 
 
 class SeededSampling:

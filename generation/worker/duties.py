@@ -44,16 +44,21 @@ def answer_chunk(chunk: Chunk) -> None:
     started = time.monotonic()
     answers = speak(contexts, Decoding(**job.decoding), job.seed) if contexts else []
     seconds = time.monotonic() - started
-    outlast_outage(lambda: _save(chunk, contexts, answers, seconds))
+    outlast_outage(lambda: _save(chunk, weights, contexts, answers, seconds))
 
 
 @transaction.atomic
-def _save(chunk: Chunk, contexts: Sequence[Context], answers: Sequence[Answer], seconds: float) -> None:
+def _save(
+    chunk: Chunk, weights: str | None, contexts: Sequence[Context], answers: Sequence[Answer], seconds: float
+) -> None:
     """Whoever finishes first wins. Answers that come after a cancel are kept: they may have been paid for."""
     job = chunk.job
-    jobs.lock(job)
-    if not job.systems.filter(pk=chunk.system_id).exists():
+    try:
+        jobs.lock(job)
+    except Job.DoesNotExist:
         return
+    if not job.systems.filter(pk=chunk.system_id).exists() or job.weights.get(str(chunk.system_id)) != weights:
+        return  # the system was removed meanwhile
     rows = [
         (job.pk, chunk.system_id, context.pk, answer.text, answer.error)
         for context, answer in zip(contexts, answers, strict=True)

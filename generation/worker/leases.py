@@ -15,6 +15,7 @@ from generation.waking import SILENCE
 
 MAX_ATTEMPTS = 4
 PAUSE_AFTER_CRASH = timedelta(seconds=2)
+OUTAGE_PAUSE_SECONDS = 2
 OUTAGE_PATIENCE_SECONDS = 600
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -23,10 +24,10 @@ log = logging.getLogger(__name__)
 def next_waiting(queues: Sequence[str]) -> Work | None:
     """What somebody is watching a page for goes before the chunks of long jobs."""
     kinds: list[QuerySet[Any]] = [
-        Trial.objects.all(),
+        Trial.objects.select_related("system"),
         Upload.objects.all(),
         Scoring.objects.all(),
-        Chunk.objects.filter(job__whole=True),
+        Chunk.objects.filter(job__whole=True).select_related("job", "system"),
     ]
     for rows in kinds:
         if work := rows.filter(_free(), queue__in=queues).order_by("pk").first():
@@ -67,7 +68,7 @@ def outlast_outage(action: Callable[[], Result]) -> Result:
                 raise
             log.warning("Waiting for the database: %s", str(error).strip())
             connection.close()
-            time.sleep(2)
+            time.sleep(OUTAGE_PAUSE_SECONDS)
 
 
 def _free() -> Q:

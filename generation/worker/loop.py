@@ -12,8 +12,10 @@ from django.db.models.functions import Now
 from csrr_model.errors import Refusal
 from generation import uploads
 from generation.deletion import purge_abandoned
-from generation.models import Heartbeat, Queue, Trial, Work
+from generation.models import Chunk, Heartbeat, Queue, Trial, Work
 from generation.outages import describe_outage
+from generation.speakers.answers import Unavailable
+from generation.systems import without_paths
 from generation.waking import send_wake_ups
 from generation.worker import leases
 from generation.worker.duties import give_up, perform, request_scorings
@@ -77,9 +79,10 @@ class Worker:
                 reason, final = str(refusal), True
             except Exception as error:
                 log.exception("Attempt %s at %s failed", work.attempts, work)
-                cause = describe_outage(error) or f"{type(error).__name__}: {error}"[:1000]
-                reason = f"{cause} (attempt {work.attempts} of {leases.MAX_ATTEMPTS})"
+                reason = f"{_cause(error)} (attempt {work.attempts} of {leases.MAX_ATTEMPTS})"
                 final = work.attempts == leases.MAX_ATTEMPTS
+        if isinstance(work, Chunk | Trial):
+            reason = without_paths(work.system, reason)
         reason = reason.replace("\0", "").encode(errors="replace").decode()
         leases.outlast_outage(lambda: give_up(work, reason) if final else leases.put_back(work, reason))
 
@@ -90,6 +93,12 @@ class Worker:
         finally:
             with self.hand:
                 self.holding = None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, Unavailable):
+        return str(error)
+    return describe_outage(error) or f"{type(error).__name__}: {error}"[:1000]
 
 
 def tidy() -> None:

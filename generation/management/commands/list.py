@@ -22,7 +22,9 @@ class Command(RejoinderCommand):
     def handle(self, *args: Any, what: str, **options: Any) -> None:
         add_floors()
         model, fact = KINDS[what]
-        rows = list(model._default_manager.filter(whole=True).order_by("pk").values("id", "name", fact))
+        things = model._default_manager.filter(whole=True).order_by("pk")
+        rows = [{key: getattr(thing, key) for key in ("id", "name", fact, "description")} for thing in things]
         if options["json"]:
             return self.write_json({what: rows})
-        self.stdout.write("\n".join(f"{row['id']:>4}  {row[fact]:<12} {row['name']}" for row in rows) or "None yet.")
+        lines = (f"{row['id']:>4}  {row[fact]:<13} {row['name']} ({row['description']})" for row in rows)
+        self.stdout.write("\n".join(lines) or "None yet.")

@@ -5,18 +5,24 @@ python -m benchmarks.files [CASE ...]
 
 import argparse
 import csv
+import gzip
 import json
 import os
 import random
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
+import zipfile
 from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+Command = list[str | Path]  # arguments to Python
+
+REJOINDER = Path(sys.executable).with_name("rejoinder")
 RATING_COLUMNS = ["context_id", "system", "annotator", "criterion", "score"]
 READ_RESPONSES = (
     "import sys; from generation.responses_file import read_responses;"
@@ -60,6 +66,33 @@ def write_kaggle(folder: Path) -> Path:
     return path
 
 
+def write_raw(folder: Path) -> Path:
+    """As many dialogues with a file each, in one archive."""
+    path, turns = folder / "ubuntu_dialogs.tgz", sentences(17)
+    with gzip.open(path, "wb", compresslevel=1) as archive:
+        for number in range(sum(UBUNTU.values())):
+            lines = (f"2012-01-01T10:00:00.000Z\tuser{turn % 2}\t\t{next(turns)}\n" for turn in range(3 + number % 11))
+            text, entry = "".join(lines).encode(), tarfile.TarInfo(f"dialogs/3/{number}.tsv")
+            entry.size = len(text)
+            archive.write(entry.tobuf() + text + bytes(-len(text) % tarfile.BLOCKSIZE))
+        archive.write(bytes(tarfile.RECORDSIZE))
+    return path
+
+
+def write_oversized(path: Path, megabytes: int) -> Path:
+    """Repeated text of this size, packed as the name says."""
+    megabyte = b'["Tea?","Yes, do."]\n' * 50_000
+    if path.suffix == ".gz":
+        path.write_bytes(gzip.compress(megabyte) * megabytes)
+        return path
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("dialogues.jsonl", "w", force_zip64=True) as file,
+    ):
+        file.writelines([megabyte] * megabytes)
+    return path
+
+
 def write_ratings(path: Path) -> Path:
     rows = ([f"c{n // 100}", f"s{n % 4}", f"a{n % 77}", "Fluency", n % 5 + 1] for n in range(1_000_000))
     with path.open("w", newline="") as file:
@@ -95,13 +128,18 @@ def write_vectors(folder: Path, count: int) -> Path:
     return path
 
 
-def score(folder: Path, contexts: int, vectors: int) -> list[str | Path]:
-    return ["manage.py", "score", write_responses(folder, contexts), "--vectors", write_vectors(folder, vectors)]
+def score(folder: Path, contexts: int, vectors: int) -> Command:
+    return [REJOINDER, "score", write_responses(folder, contexts), "--vectors", write_vectors(folder, vectors)]
 
 
-CASES: dict[str, Callable[[Path], list[str | Path]]] = {
-    "ubuntu": lambda folder: ["manage.py", "import_corpus", "ubuntu", write_ubuntu(folder), "--json"],
-    "ubuntu-kaggle": lambda folder: ["manage.py", "import_corpus", "ubuntu", write_kaggle(folder), "--json"],
+def import_corpus(path: Path) -> Command:
+    return [REJOINDER, "import_corpus", "generated", path]
+
+
+CASES: dict[str, Callable[[Path], Command]] = {
+    "ubuntu": lambda folder: import_corpus(write_ubuntu(folder)),
+    "ubuntu-kaggle": lambda folder: import_corpus(write_kaggle(folder)),
+    "ubuntu-raw": lambda folder: import_corpus(write_raw(folder)),
     "responses-10k": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 2_500)],
     "responses-1m": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 250_000)],
     "ratings-csv": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.csv")],
@@ -109,28 +147,35 @@ CASES: dict[str, Callable[[Path], list[str | Path]]] = {
     "score-small": lambda folder: score(folder, 100, len(WORDS)),
     "score-large": lambda folder: score(folder, 4_501, len(WORDS)),
     "score-3m-vectors": lambda folder: score(folder, 100, 3_000_000),
-    "import-3m-vectors": lambda folder: ["manage.py", "import_vectors", write_vectors(folder, 3_000_000)],
+    "import-3m-vectors": lambda folder: [REJOINDER, "import_vectors", write_vectors(folder, 3_000_000)],
+    "refuse-gzip": lambda folder: [REJOINDER, "score", write_oversized(folder / "responses.jsonl.gz", 50_000)],
+    "refuse-rows": lambda folder: [REJOINDER, "score", write_responses(folder, 250_001)],
+    "refuse-corpus-zip": lambda folder: import_corpus(write_oversized(folder / "corpus.zip", 6_001)),
+    "refuse-corpus-gzip": lambda folder: import_corpus(write_oversized(folder / "corpus.jsonl.gz", 50_000)),
 }
 
 
-def prepare(case: str, folder: str) -> list[str | Path]:
+def prepare(case: str, folder: str) -> Command:
     return [sys.executable, *CASES[case](Path(folder))]
 
 
 def measure(case: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w+") as output:
         with ProcessPoolExecutor(1) as elsewhere:  # a child's peak memory starts at its parent's
             command = elsewhere.submit(prepare, case, folder).result()
         environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        environment["REJOINDER_HOME"] = str(Path(folder, "home"))
+        subprocess.run([sys.executable, REJOINDER, "list", "corpora"], env=environment, check=True, capture_output=True)
         began = time.perf_counter()
-        process = subprocess.Popen(command, env=environment | {"REJOINDER_HOME": folder}, stdout=subprocess.PIPE)
-        output = process.stdout.read().decode() if process.stdout else ""
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
-    if status:
-        sys.exit(f"{case} failed.")
+        output.seek(0)
+        said = output.read()
+    if bool(status) != case.startswith("refuse") or "Traceback" in said:
+        sys.exit(f"{case} went wrong:\n{said}")
     cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-    print(f"{case:18} {seconds:7.2f} s {cpu:7.2f} s CPU {peak:6.0f} MB  {output.splitlines()[0][:120]}", flush=True)
+    print(f"{case:18} {seconds:7.2f} s {cpu:7.2f} s CPU {peak:6.0f} MB  {said.splitlines()[0][:120]}", flush=True)
 
 
 if __name__ == "__main__":

@@ -31,10 +31,11 @@ UNREAD_KINDS = {
     "parquet": "is a Parquet file. Save it as JSON Lines or CSV.",
     "archive": "is packed with bzip2, xz, 7-Zip or RAR. Unpack it first.",
 }
-ENCODING_HELP = (
+NOT_UTF_8 = (
     'Save it as UTF-8 (in Excel, "CSV UTF-8") or give its encoding: on the command line, '
     "--encoding cp1252 for Western Windows files or --encoding utf-16 for Excel's Unicode Text."
 )
+NOT_AS_GIVEN = "Give the encoding that it has: on the command line, --encoding utf-8-sig for any UTF-8 file."
 
 
 class Source:
@@ -119,13 +120,21 @@ def refusing(name: str, encoding: str = "utf-8") -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise BadFile(f"{name} is not text in the {encoding} encoding. {ENCODING_HELP}") from error
+        advice = NOT_UTF_8 if codec(encoding) == "utf-8-sig" else NOT_AS_GIVEN
+        raise BadFile(f"{name} is not text in the {encoding} encoding{_place_of(error)}. {advice}") from error
     except DAMAGED as error:
         raise BadFile(f"{name} is damaged or incomplete: {error}.") from None
     except NotImplementedError as error:
         raise BadFile(f"{name} cannot be unpacked: {error}. Pack it as an ordinary zip.") from None
     except OSError as error:
         raise BadFile(f"{name} cannot be read: {error.strerror or error}.") from None
+
+
+def _place_of(error: UnicodeError) -> str:
+    """Words to search for, since one pasted character can spoil a large file."""
+    before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+    words = re.split(rb"[^ -~]", before[-30:])[-1].decode().lstrip()
+    return f", from just after {words!r}" if words else ""
 
 
 def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> IO[bytes]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import blake2b
 from pathlib import Path, PurePosixPath
 
 from csrr_model.activity import showing
@@ -48,7 +47,7 @@ class _Reading:
         self.name = name
         # By format, and by whether the files are named after splits; with the first file of each.
         self.builders: dict[tuple[str, bool], tuple[CorpusBuilder, str]] = {}
-        self.seen: set[tuple[str, bytes]] = set()
+        self.seen: set[int] = set()
         self.movie_lines: dict[str, str] = {}
         self.movie_conversations: list[list[str]] = []
         self.listed: dict[str, str] = {}  # raw Ubuntu: key -> official split
@@ -60,29 +59,29 @@ class _Reading:
 
     def read(self, member: Member) -> None:
         path, source, alone = member
-        file = path.name.lower()
+        file, split = path.name.lower(), _named_split(path)
+        if self._is_repeat(member, split):
+            return
         if ubuntu.RAW_START.match(source.head_bytes):
-            self._builder("ubuntu-raw", False, path).add(
-                ubuntu.read_raw(source, "/".join([*path.parts[-2:-1], path.stem]))
-            )
+            key = "/".join([*path.parts[-2:-1], path.stem])
+            self._builder("ubuntu-raw", False, path).add(ubuntu.read_raw(source, key))
         elif file == cornell.LINES:
             self.movie_lines = cornell.read_lines(source)
         elif file == cornell.CONVERSATIONS:
             self.movie_conversations = cornell.read_conversations(source)
         elif file in ubuntu.SPLIT_LISTS:
             self.listed |= dict.fromkeys(ubuntu.read_split_list(source), ubuntu.SPLIT_LISTS[file])
-        elif alone or not (BESIDE_THE_DIALOGUES.fullmatch(file) or self._is_repeat(member)):
-            self._read_dialogues(member)
+        elif alone or not BESIDE_THE_DIALOGUES.fullmatch(file):
+            self._read_dialogues(member, split)
 
-    def _is_repeat(self, member: Member) -> bool:
+    def _is_repeat(self, member: Member, split: str | None) -> bool:
         """A folder often holds an archive beside what was unpacked from it."""
-        mark = (member.path.name, blake2b(member.source.head_bytes).digest())
+        mark = hash((member.path.name, split, member.source.head_bytes))
         repeat = mark in self.seen
         self.seen.add(mark)
         return repeat
 
-    def _read_dialogues(self, member: Member) -> None:
-        split = _named_split(member.path)
+    def _read_dialogues(self, member: Member, split: str | None) -> None:
         try:
             format, found = _recognise(member)
         except own.NoDialogues as unknown:

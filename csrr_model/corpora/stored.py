@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
+from csrr_model.activity import showing
 from csrr_model.corpora.dialogues import SPLITS, Corpus, Dialogue
 from csrr_model.json_records import json_batches
 from csrr_model.sources import MAX_TEXT, Source
@@ -13,7 +15,7 @@ VERSION = 1
 
 def write_corpus(corpus: Corpus, path: Path | str) -> None:
     encode = json.JSONEncoder(ensure_ascii=False).encode
-    with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+    with showing(lambda: "Storing the dialogues"), Path(path).open("w", encoding="utf-8", newline="\n") as file:
         file.write(encode({MARK: VERSION, "format": corpus.format, "dropped": corpus.dropped}) + "\n")
         for split, dialogues in corpus.splits.items():
             file.writelines(encode({"id": one.key, "split": split, "turns": one.turns}) + "\n" for one in dialogues)
@@ -44,7 +46,7 @@ def read_stored(source: Source) -> Corpus:
     return corpus
 
 
-def _read_about(source: Source, corpus: Corpus, record: dict) -> None:
+def _read_about(source: Source, corpus: Corpus, record: dict[str, Any]) -> None:
     if int(record[MARK]) != VERSION:
         raise source.refusal(1, f"this corpus has format {record[MARK]}; this version reads format {VERSION}.")
     corpus.format = record["format"][:40]

@@ -39,7 +39,9 @@ def score_systems(
     known = {key: text for key, text in references.items() if text and tokens(text)}
     everyone = [*systems, *_floors(references, known)]
     texts = {*known.values(), *(text for system in everyone for text in system.texts.values())}
-    vectors = load_vectors({word for text in texts for word in tokens(text)})
+    with showing(lambda: f"Tokenised {tokens.cache_info().currsize:,} of {len(texts):,} texts"):
+        words = {word for text in texts for word in tokens(text)}
+    vectors = load_vectors(words)
 
     for system in systems:
         copies = [tokens(text) == tokens(known[key]) for key, text in system.texts.items() if key in known]

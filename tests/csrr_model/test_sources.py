@@ -23,6 +23,11 @@ def test_another_encoding_is_never_guessed_and_reads_once_it_is_given(tmp_path, 
     assert read(tmp_path, content, encoding=encoding) == "Zoë’s café"
 
 
+def test_a_stray_byte_in_a_long_file_is_found_by_the_words_before_it(tmp_path):
+    with pytest.raises(BadFile, match="encoding, from just after 'Is the caf'"):
+        read(tmp_path, "Zoë?\n".encode() * 99_000 + "Is the café open?".encode("cp1252"))
+
+
 @pytest.mark.parametrize("encoding", ["klingon", "base64", "", "a\0"])
 def test_an_unknown_encoding_is_refused(tmp_path, encoding):
     with pytest.raises(BadFile, match="not a known text encoding"):

@@ -117,14 +117,14 @@ def test_score_gives_a_file_the_values_that_a_job_of_it_gets(db, tmp_path, vecto
 
 
 def test_score_prints_a_table_and_says_how_to_get_what_it_lacks(tmp_path):
-    lines = run(
-        "score", write(tmp_path / "a.csv", delimited([HEADER, [1, "Hi.", "mine", "No no", "Yes"]]))
-    ).splitlines()
+    rows = [HEADER, [1, "Hi.", "mine", "No no", "Yes"], [1, "Hi.", "human", "Yes", "Yes"]]
+    lines = run("score", write(tmp_path / "a.csv", delimited(rows))).splitlines()
     assert lines[1].split()[:6] == ["mine", "–", "–", "–", "0.500", "1.000"]
     assert f"Average, Extrema, Greedy: {NO_VECTORS}" in lines
+    assert "Average, Extrema, Greedy, BLEU, chrF of human: This system is the reference." in lines
 
 
 def test_score_refuses_systems_that_share_no_context(tmp_path):
     path = write(tmp_path / "a.csv", delimited([HEADER, [1, "Hi.", "a", "x", ""], [2, "Ho.", "b", "y", ""]]))
-    with pytest.raises(CommandError, match="No context is answered by every system"):
+    with pytest.raises(CommandError, match=r"No context is answered by every system.*'b' lacks '1'"):
         run("score", path)

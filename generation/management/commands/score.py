@@ -3,10 +3,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from csrr_model.activity import showing
 from csrr_model.errors import Refusal
 from generation.command import RejoinderCommand
 from generation.metrics.catalog import LABELS, VARIANTS, VOCABULARY_SIZE, Row, Table, format_value
-from generation.responses_file import read_responses
+from generation.responses_file import ResponseSet, read_responses
 from generation.scoring import vector_store
 
 
@@ -25,7 +26,9 @@ class Command(RejoinderCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not 0 < options["vocabulary_size"] <= 10**9:
             raise Refusal("--vocabulary-size must be between 1 and a billion.")
-        found = read_responses(options["responses"], encoding=options["encoding"])
+        with showing(lambda: "Reading the responses"):
+            found = read_responses(options["responses"], encoding=options["encoding"])
+        _refuse_disjoint_systems(found)
 
         from generation.metrics.table import Answers, score_systems
         from generation.metrics.vectors import read_store, read_vectors
@@ -40,12 +43,21 @@ class Command(RejoinderCommand):
             options["variant"],
             options["vocabulary_size"],
         )
-        if not table["contexts"]:
-            raise Refusal("No context is answered by every system, so they cannot be compared. Check context_id.")
         if options["json"]:
             self.write_json(as_document(table))
         else:
             self.stdout.write(as_text(table))
+
+
+def _refuse_disjoint_systems(found: ResponseSet) -> None:
+    answering = {system for _, system in found.responses}
+    missing = [(key, system) for key, system in found.missing() if system in answering]
+    if len({key for key, _ in missing}) == len(found.contexts):
+        key, system = missing[0]
+        raise Refusal(
+            f"No context is answered by every system, so they cannot be compared: {system!r} lacks {key!r}, for one. "
+            f"Check the spelling of context_id and of the systems ({', '.join(map(repr, found.systems))})."
+        )
 
 
 def as_document(table: Table) -> dict[str, Any]:
@@ -78,6 +90,7 @@ def as_text(table: Table) -> str:
 
 def _notes(rows: list[Row]) -> list[str]:
     systems = [row for row in rows if row["role"] != "floor"]
+    compared = {row["system"] for row in systems if row["role"] == "system"}
     noted: dict[str, list[tuple[str, str]]] = {}
     for row in systems:
         for metric, value in row["values"].items():
@@ -86,7 +99,7 @@ def _notes(rows: list[Row]) -> list[str]:
     lines = []
     for note, places in noted.items():
         metrics, names = (dict.fromkeys(column) for column in zip(*places, strict=True))
-        whose = "" if len(names) == len(systems) else f" of {', '.join(names)}"
+        whose = "" if names.keys() >= compared else f" of {', '.join(names)}"
         lines.append(f"{', '.join(metrics)}{whose}: {note}")
     return lines
 

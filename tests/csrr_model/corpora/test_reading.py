@@ -112,8 +112,10 @@ def test_cornell_reads_from_a_folder_or_an_archive(tmp_path, pack):
 
 
 def test_a_copy_of_cornell_in_another_encoding_reads_once_that_is_given(tmp_path):
-    files = CORNELL | {"c/movie_lines.txt": CORNELL["c/movie_lines.txt"].decode("cp1252")}
-    assert every_turns(read_corpus(folder_of(tmp_path, files), encoding="utf-8-sig"))[0][0] == "Wait… for me."
+    files = CORNELL | {"c/movie_lines.txt": CORNELL["c/movie_lines.txt"].decode("cp1252").replace("me.", "“me”.")}
+    with pytest.raises(BadFile, match=r"not text in the cp1252 encoding.*--encoding utf-8-sig"):
+        read_corpus(folder_of(tmp_path, files))
+    assert every_turns(read_corpus(folder_of(tmp_path, files), encoding="utf-8-sig"))[0][0] == "Wait… for “me”."
 
 
 @pytest.mark.parametrize("form", UBUNTU)
@@ -150,9 +152,17 @@ def test_dailydialog_reads_from_its_zip_of_zips_with_its_splits_and_readable_tex
     assert corpus.splits["test"][0].turns == ("Well, I’m lost.", "Are you?", "I can't say.")
 
 
-def test_an_archive_beside_what_was_unpacked_from_it_is_read_once(tmp_path):
-    files = {"talks.jsonl": OWN["turns.jsonl"]}
-    assert every_turns(read_corpus(folder_of(tmp_path, files | {"talks.zip": zipped(files)}))) == [TURNS]
+@pytest.mark.parametrize("files", [{"talks.jsonl": OWN["turns.jsonl"]}, dict([UBUNTU["raw"]])], ids=["own", "raw"])
+def test_an_archive_beside_what_was_unpacked_from_it_is_read_once(tmp_path, files):
+    corpus = read_corpus(folder_of(tmp_path, files | {"talks.zip": zipped(files)}))
+    assert (len(every_turns(corpus)), corpus.dropped) == (1, {})
+
+
+def test_a_split_that_starts_like_the_file_it_was_cut_from_is_still_read(tmp_path):
+    lines = [daily(f"{number} {'so tired ' * 100}") for number in range(400)]
+    files = {"all/talks.txt": lines, "train/talks.txt": lines[:390], "test/talks.txt": lines[390:]}
+    corpus = read_corpus(folder_of(tmp_path, {name: "".join(some) for name, some in files.items()}))
+    assert sizes(corpus) == (390, 0, 10)
 
 
 def test_gzipped_files_are_read_in_folders_and_archives(tmp_path):
@@ -238,12 +248,15 @@ def test_a_stored_corpus_reads_back_unchanged_unless_its_format_is_newer(tmp_pat
         read_corpus(path)
 
 
-SAMPLES = [*OWN.values(), *(content for _, content in UBUNTU.values()), zipped(CORNELL), tarred(CORNELL)]
+STORED = json_lines(
+    [{"rejoinder_corpus": 1, "format": "own", "dropped": {"short": 1}}, {"id": "a", "split": "test", "turns": TURNS}]
+)
+SAMPLES = [*OWN.values(), *(content for _, content in UBUNTU.values()), zipped(CORNELL), tarred(CORNELL), STORED]
 
 
 @quickly
 @given(st.data())
-@pytest.mark.parametrize("sample", SAMPLES, ids=[*OWN, *UBUNTU, "zip", "tar"])
+@pytest.mark.parametrize("sample", SAMPLES, ids=[*OWN, *UBUNTU, "zip", "tar", "stored"])
 def test_a_damaged_corpus_is_refused_or_gives_text_that_can_be_stored(tmp_path, sample, data):
     path = write(tmp_path / "upload", data.draw(damaged(sample.encode() if isinstance(sample, str) else sample)))
     with suppress(BadFile):

@@ -1,13 +1,16 @@
 import gzip
 import struct
 import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from csrr_model.errors import BadFile
 from generation.metrics.vectors import read_store, read_vectors, write_store
-from tests.files import write, zipped
+from tests.files import as_bytes, damaged, quickly, write, zipped
 
 # As bytes, the first number is "5\n", which looks like text, and the last holds spaces.
 VECTORS = {
@@ -44,6 +47,24 @@ def test_every_form_gives_the_same_vectors_directly_and_from_the_store(tmp_path,
     direct, stored = read_vectors(path, words), read_store(tmp_path / "store", words)
     assert as_tuples(direct) == as_tuples(stored) == {word: VECTORS[word] for word in ("a", "café")}
     assert direct.name == stored.name
+
+
+@quickly
+@given(st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False, width=32)] * 2), min_size=3, max_size=3))
+@pytest.mark.parametrize("end", [b"\n", b""])
+def test_any_binary_vectors_come_back_unchanged(tmp_path, end, numbers):
+    vectors = dict(zip(VECTORS, numbers, strict=True))
+    assert as_tuples(read_vectors(write(tmp_path / "vectors", binary(vectors, end)), vectors)) == vectors
+
+
+@quickly
+@given(st.data())
+@pytest.mark.parametrize("name", ["word2vec.bin", "word2vec.bin.gz", "fasttext.vec", "glove.txt"])
+def test_a_damaged_file_is_refused_or_gives_finite_vectors_of_one_length(tmp_path, name, data):
+    with suppress(BadFile):
+        found = read_vectors(write(tmp_path / name, data.draw(damaged(as_bytes(SAVED[name])))), VECTORS).words.values()
+        assert len({len(vector) for vector in found}) <= 1
+        assert all(np.isfinite(vector).all() for vector in found)
 
 
 def test_the_name_tells_apart_two_files_that_are_called_alike(tmp_path):

@@ -4,10 +4,11 @@ It is lean, because it shares the machine with the server that it measures.
 """
 
 import gzip
+import json
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from html import unescape
 from http.client import HTTPConnection, HTTPException
@@ -25,6 +26,51 @@ ENDING = re.compile(r'class="[^"]*\bending (\w+)"')
 
 class Unconfirmed(Exception):
     """The server could not be reached, or failed. Calling again sends the same form again."""
+
+
+class Refused(Exception):
+    """Holds the status, the request and the reply."""
+
+
+class Session:
+    """One connection to one server, with its cookies. It follows no redirect."""
+
+    def __init__(self, url: str) -> None:
+        self.connection = HTTPConnection(urlsplit(url).netloc, timeout=300)
+        self.headers = {"Accept-Encoding": "gzip"}
+        self.cookies: dict[str, str] = {}
+
+    def get(self, path: str) -> str:
+        return self._request("GET", path, None, {})
+
+    def post_form(self, path: str, fields: Mapping[str, str], headers: Mapping[str, str] = {}) -> str:
+        kind = {"Content-Type": "application/x-www-form-urlencoded"}
+        return self._request("POST", path, urlencode(fields).encode(), {**kind, **headers})
+
+    def post_json(self, path: str, document: object) -> Any:
+        """A document that is bytes is sent as it is."""
+        body = document if isinstance(document, bytes) else json.dumps(document).encode()
+        return json.loads(self._request("POST", path, body, {"Content-Type": "application/json"}))
+
+    def _request(self, method: str, path: str, body: bytes | None, headers: dict[str, str]) -> str:
+        if self.cookies:
+            headers["Cookie"] = "; ".join(map("=".join, self.cookies.items()))
+        try:
+            self.connection.request(method, path, body, self.headers | headers)
+            reply = self.connection.getresponse()
+            content = reply.read()
+        except (OSError, HTTPException) as error:
+            self.connection.close()
+            raise Unconfirmed(repr(error)) from error
+        for cookie in reply.headers.get_all("Set-Cookie", ()):
+            name, _, value = cookie.partition(";")[0].partition("=")
+            self.cookies[name] = value
+        text = (gzip.decompress(content) if reply.getheader("Content-Encoding") else content).decode()
+        if reply.status >= 500:
+            raise Unconfirmed(f"status {reply.status}")
+        if reply.status >= 400:
+            raise Refused(reply.status, f"{method} {path}", text)
+        return text
 
 
 @dataclass(frozen=True)
@@ -60,9 +106,7 @@ class Rater:
     """One annotator. `name` is their pseudonym in the export: A001 for a study's first link, and so on."""
 
     def __init__(self, link: str, name: str, seed: int = 0) -> None:
-        address = urlsplit(link)
-        self.name, self.path = name, address.path
-        self.connection = HTTPConnection(address.netloc, timeout=60)
+        self.name, self.path, self.session = name, urlsplit(link).path, Session(link)
         self.random = random.Random(f"{name} {seed}")
         self.page, self.form = "", Form.read("")
         self.filled: dict[str, str] | None = None  # sent, and not yet acknowledged
@@ -75,18 +119,17 @@ class Rater:
 
     def open(self) -> None:
         """Loads the link, and presses Start if this is the first visit."""
-        self._turn_to(self._request("GET"))
+        self._turn_to(self.session.get(self.path))
         if 'name="start"' in self.page:
-            self._request("POST", {"start": "1", "agree": "on"})
-            self._turn_to(self._request("GET"))
+            self.session.post_form(self.path, {"start": "1", "agree": "on"})
+            self._turn_to(self.session.get(self.path))
 
-    def rate(self, *, twice: bool = False) -> bool:
+    def rate(self) -> bool:
         """Saves random scores for the screen in hand and takes the next. False if there was no screen."""
         if (form := self.form) is None:
             return False
         self.filled = self.filled or {scale.field: self.random.choice(scale.values) for scale in form.scales}
-        for _ in range(1 + twice):
-            page = self._request("POST", form.hidden | self.filled, {"HX-Request": "true"})
+        page = self.session.post_form(self.path, form.hidden | self.filled, {"HX-Request": "true"})
         if not form.hidden["replaces"]:  # otherwise this was practice feedback, and the scores stay as they were
             self.acknowledged += [
                 (self.name, scale.position, scale.text, scale.criterion, int(self.filled[scale.field]))
@@ -99,22 +142,6 @@ class Rater:
 
     def _turn_to(self, page: str) -> None:
         self.page, self.form, self.filled = page, Form.read(page), None
-
-    def _request(self, method: str, fields: dict[str, str] | None = None, extra: dict[str, str] | None = None) -> str:
-        headers = {"Accept-Encoding": "gzip", "Content-Type": "application/x-www-form-urlencoded", **(extra or {})}
-        try:
-            self.connection.request(method, self.path, fields and urlencode(fields).encode(), headers)
-            reply = self.connection.getresponse()
-            body = reply.read()
-        except (OSError, HTTPException) as error:
-            self.connection.close()
-            raise Unconfirmed(repr(error)) from error
-        page = (gzip.decompress(body) if reply.getheader("Content-Encoding") else body).decode()
-        if reply.status >= 500:
-            raise Unconfirmed(f"status {reply.status}")
-        if reply.status >= 400:
-            raise RuntimeError(f"The server refused {self.name} with status {reply.status}: {page}")
-        return page
 
 
 def raters_for(links: Iterable[str], seed: int = 0) -> list[Rater]:
@@ -136,7 +163,11 @@ def exported_ratings(rows: Iterable[Mapping[str, Any]]) -> Counter[Rating]:
 
 def check_export(acknowledged: Iterable[Rating], rows: Iterable[Mapping[str, Any]]) -> None:
     """Every acknowledged rating must be there once, and nothing else: so first let each rater finish its last save."""
-    given, exported = Counter(acknowledged), exported_ratings(rows)
+    check_same(acknowledged, exported_ratings(rows).elements())
+
+
+def check_same(acknowledged: Iterable[Hashable], stored: Iterable[Hashable]) -> None:
+    given, exported = Counter(acknowledged), Counter(stored)
     lost, extra = given - exported, exported - given
     if lost or extra:
         example = next(iter(lost or extra))

@@ -4,31 +4,48 @@ The ORM takes ten times as long to build one of them as the database takes to an
 annotator waits meanwhile. Each statement runs unchanged on SQLite and PostgreSQL.
 """
 
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.sql import Query
 
 Row = TypeVar("Row", bound=models.Model)
 
 
 def select(statement: str, *values: object) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, _adapted(values))
-        return cursor.fetchall()
+    return _execute(statement, values, lambda cursor: cursor.fetchall())
 
 
 def change(statement: str, *values: object) -> int:
     """Returns how many rows it changed."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement, _adapted(values))
-        return cursor.rowcount
+    return _execute(statement, values, lambda cursor: cursor.rowcount)
 
 
 def first(model: type[Row], condition: str, *values: object) -> Row | None:
-    statement = f"SELECT * FROM {model._meta.db_table} WHERE {condition} LIMIT 1"
-    return next(iter(model._default_manager.raw(statement, _adapted(values))), None)
+    statement, as_models = _reader(model)
+    return next(as_models(select(f"{statement} WHERE {condition} LIMIT 1", *values)), None)
 
 
-def _adapted(values: tuple[object, ...]) -> list[Any]:
-    return [connection.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in values]
+def _execute(statement: str, values: Sequence[object], read: Callable[[Any], Any]) -> Any:
+    connection = connections[DEFAULT_DB_ALIAS]
+    adapt = connection.ops.adapt_datetimefield_value
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [adapt(value) if isinstance(value, datetime) else value for value in values])
+        return read(cursor)
+
+
+@cache
+def _reader(model: type[Row]) -> tuple[str, Callable[[list[Any]], Any]]:
+    """The model's SELECT, and what turns its rows into instances. `raw()` would work both out for every query."""
+    compiler = Query(model).get_compiler(DEFAULT_DB_ALIAS)
+    statement, _ = compiler.as_sql()
+    converters = compiler.get_converters([column for column, _, _ in compiler.select])
+    names = [field.attname for field in model._meta.concrete_fields]
+
+    def as_models(rows: list[Any]) -> Any:
+        return (model.from_db(DEFAULT_DB_ALIAS, names, row) for row in compiler.apply_converters(rows, converters))
+
+    return statement, as_models

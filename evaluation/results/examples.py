@@ -8,7 +8,8 @@ import numpy as np
 
 from csrr_model.errors import Refusal
 from evaluation.models import Item
-from evaluation.results.summary import Results, entries
+from evaluation.results.loading import entries
+from evaluation.results.summary import Results
 from evaluation.stats.agreement import centred
 from evaluation.stats.ratings import Floats, Ratings, group
 

@@ -8,8 +8,9 @@ import numpy as np
 from django.db.models import Count, Sum
 
 from evaluation.models import Item, Score, Study
+from evaluation.results.loading import entries
 from evaluation.results.records import EXCLUDED, STANDING, why_not_counted
-from evaluation.results.summary import Results, entries
+from evaluation.results.summary import Results
 from evaluation.stats.formats import markdown_text
 from evaluation.stats.ratings import Ints
 from evaluation.stats.report import SIMULATED

@@ -1,65 +1,27 @@
 """A study's scores and metrics, handed to the statistics."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
-from django.db.models import Avg, Count, Q, QuerySet
+from django.db.models import Avg, Count, Q
 
 from csrr_model.errors import Refusal
-from evaluation.models import Entry, Score, Study
-from evaluation.results.records import EXCLUDED, STANDING, pseudonyms, references, why_not_counted
+from evaluation.models import Score, Study
+from evaluation.results.loading import entries, study_ratings
+from evaluation.results.records import pseudonyms, references
 from evaluation.stats.agreement import with_the_rest
 from evaluation.stats.analysis import Analysis, analyse
 from evaluation.stats.components import variance_components
 from evaluation.stats.correlation import Correlation, Points, correlate, response_points
 from evaluation.stats.planning import Pilot
-from evaluation.stats.ratings import Columns, Ratings, collect
+from evaluation.stats.ratings import Ratings
 from evaluation.stats.report import Report
 from evaluation.stats.wording import counted
 from generation.metrics.catalog import LABELS, Row, Table
 from generation.models import Job, Response
 from generation.scoring import sample_metrics
 
-BATCH = 2000
 LONGEST_PLAUSIBLE = 180  # seconds a response; a screen that took longer was left open, not read
-
-
-def entries(study: Study) -> QuerySet[Entry]:
-    return Entry.objects.none() if study.state == Study.State.DRAFT else Entry.objects.filter(reply__item__study=study)
-
-
-def study_ratings(study: Study) -> Ratings:
-    """The scores that count, and those that would but for an exclusion."""
-    criteria = dict(study.criteria.values_list("pk", "name"))
-    return collect(_batches(study, criteria), list(criteria.values()))
-
-
-def _batches(study: Study, criteria: dict[int, str]) -> Iterator[Columns]:
-    claimed = study.assignments.filter(annotator__isnull=False)
-    found = list(claimed.values_list("pk", "item__key", "annotator_id", *STANDING))
-    annotators = pseudonyms(study)
-    work = {
-        pk: (key, annotators[who], bool(reason))
-        for pk, key, who, *standing in found
-        if (reason := why_not_counted(*standing)) in ("", EXCLUDED)
-    }
-    systems = defaultdict(list)
-    for reply, system in entries(study).values_list("reply_id", "response__system__name"):
-        systems[reply].append(system)
-    scores = Score.objects.filter(assignment__study=study)
-    stream = scores.values_list("assignment_id", "reply_id", "criterion_id", "value", "position").iterator(BATCH)
-    while batch := list(islice(stream, BATCH)):
-        rows = [
-            (done[0], system, done[1], criteria[criterion], value, done[2], reply, position)
-            for assignment, reply, criterion, value, position in batch
-            if (done := work.get(assignment))
-            for system in systems[reply]
-        ]
-        if rows:
-            yield Columns(*zip(*rows, strict=True))
 
 
 @dataclass

@@ -32,7 +32,8 @@ def agreement(criterion: str, ratings: Ratings) -> Agreement:
     if not pairable.any():
         return Agreement(criterion, note="No response has scores from two annotators.")
     unit, context = group(unit[pairable]), group(ratings.context[pairable])
-    values, level = np.unique(ratings.score[pairable], return_inverse=True)
+    values = np.unique(ratings.score[pairable])
+    level = np.searchsorted(values, ratings.score[pairable])
     exact, within_one = (_share_within(distance, unit, level, values) for distance in (0, 1))
     responses = int(unit.max()) + 1
     if len(values) == 1:
@@ -50,8 +51,8 @@ def agreement(criterion: str, ratings: Ratings) -> Agreement:
 
 def mid_ranks(values: Floats) -> Floats:
     """Ranks, shared between ties, scaled to lie between -0.5 and 0.5."""
-    _, level, frequency = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(frequency) - frequency / 2)[level] / len(values) - 0.5
+    levels, frequency = np.unique(values, return_counts=True)
+    return (np.cumsum(frequency) - frequency / 2)[np.searchsorted(levels, values)] / len(values) - 0.5
 
 
 def _sums(rank: Floats, unit: Ints, bundle: Ints) -> Floats:

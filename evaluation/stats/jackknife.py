@@ -138,13 +138,13 @@ def arrange(ratings: Ratings) -> Panel:
     cell_context[cell], cell_annotator[cell] = ratings.context, ratings.annotator
     systems = {}
     for system in np.flatnonzero(np.bincount(ratings.system)):
-        own = ratings.system == system
+        own = np.flatnonzero(ratings.system == system)
         systems[int(system)] = _scores(cell[own], ratings.score[own], cell_context, len(ratings.contexts))
     return Panel(cell_context, cell_annotator, systems, ROUNDING * float(np.abs(ratings.score).max()))
 
 
 def _scores(cell: Ints, score: Floats, cell_context: Ints, contexts: int) -> Scores:
-    cells, place = np.unique(cell, return_inverse=True)
+    cells, place = np.flatnonzero(np.bincount(cell)), group(cell)
     context = cell_context[cells]
     cell_sum, cell_count = np.bincount(place, score), np.bincount(place)
     total, number = np.bincount(context, cell_sum, contexts), np.bincount(context, cell_count, contexts)

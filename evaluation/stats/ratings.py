@@ -1,10 +1,9 @@
 """Scores held column by column, with every name replaced by its place in a list of names."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import count
-from typing import Any, NamedTuple, Self
+from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +15,19 @@ Mask = NDArray[np.bool_]
 UNKNOWN = -1
 
 
-class Columns(NamedTuple):
-    """Some scores, one place in each column to a score."""
+class Names(NamedTuple):
+    """A column of names: row n has `names[places[n]]`. The list may repeat a name, or hold one that no row has."""
 
-    context: Sequence[str]
-    system: Sequence[str]
-    annotator: Sequence[str]
-    criterion: Sequence[str]
-    score: Sequence[float]
-    excluded: Sequence[bool]  # it would count, had its annotator not been excluded
-    shared_id: Sequence[str | int]  # equal where identical responses shared one rating; may be empty
-    position: Sequence[int]  # place in the annotator's order, or UNKNOWN
+    names: Sequence[str]
+    places: Ints
+
+    def renumbered(self, order: list[str]) -> Ints:
+        """Each row's place in another list."""
+        places = {name: place for place, name in enumerate(order)}
+        return np.array([places.get(name, UNKNOWN) for name in self.names], np.int64)[self.places]
+
+    def alphabetical(self) -> list[str]:
+        return sorted(set(compress(self.names, np.bincount(self.places).tolist())))
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,17 @@ class Ratings:
     annotator: Ints
     criterion: Ints
     score: Floats
-    excluded: Mask
-    shared: Ints  # 0 for an empty shared_id
-    position: Ints
+    excluded: Mask  # it would count, had its annotator not been excluded
+    shared: Ints  # equal where identical responses shared one rating; 0 shares nothing
+    position: Ints  # place in the annotator's order, or UNKNOWN
 
     def __len__(self) -> int:
         return len(self.score)
 
-    def where(self, keep: Mask | Ints) -> Self:
+    def where(self, keep: Mask) -> Self:
+        kept = np.flatnonzero(keep)  # a mask would be searched again for every column
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: rows[keep] for name, rows in columns.items() if isinstance(rows, np.ndarray)})
+        return replace(self, **{name: rows[kept] for name, rows in columns.items() if isinstance(rows, np.ndarray)})
 
     def counted(self) -> Self:
         return self.where(~self.excluded) if self.excluded.any() else self
@@ -63,11 +65,12 @@ class Ratings:
         if not self.shared.any():
             return self
         shared = np.flatnonzero(self.shared)
-        shared = shared[np.argsort(self.system[shared], kind="stable")]
         answer = group(*(column[shared] for column in (self.shared, self.context, self.annotator, self.criterion)))
+        first_system = np.full(len(shared), len(self.systems))
+        np.minimum.at(first_system, answer, self.system[shared])
         keep = self.shared == 0
-        keep[shared[np.unique(answer, return_index=True)[1]]] = True
-        return self.where(keep)
+        keep[shared] = self.system[shared] == first_system[answer]
+        return self if keep.all() else self.where(keep)
 
 
 def group(*columns: Ints) -> Ints:
@@ -78,33 +81,18 @@ def group(*columns: Ints) -> Ints:
         if int(key.max(initial=0)) * width >= 2**62:
             key = group(key)
         key = key * width + column
-    return np.unique(key, return_inverse=True)[1]
+    if int(key.max(initial=0)) > 8 * len(key):
+        return np.unique(key, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(key) > 0) - 1)[key]  # counting is several times faster than sorting
 
 
-def collect(batches: Iterable[Columns], criteria: Sequence[str] = ()) -> Ratings:
-    """Criteria keep the order given, then that of first appearance. No result depends on the order of rows."""
-    contexts, systems, annotators, questions, shared = (defaultdict[Any, int](count().__next__) for _ in range(5))
-    shared[""]  # takes code 0
-    for name in criteria:
-        questions[name]
-    codes = (contexts, systems, annotators, questions, None, None, shared, None)
-    kinds = (np.int64, np.int64, np.int64, np.int64, np.float64, np.bool_, np.int64, np.int64)
-    parts: list[list[NDArray]] = [[np.empty(0, kind)] for kind in kinds]
-    for batch in batches:
-        for part, values, known, kind in zip(parts, batch, codes, kinds, strict=True):
-            part.append(np.fromiter(values if known is None else map(known.__getitem__, values), kind, len(values)))
-    context, system, annotator, *rest = (np.concatenate(part) for part in parts)
+def collect(context: Names, system: Names, annotator: Names, criterion: Names, **columns: NDArray) -> Ratings:
+    """Criteria keep their order and the other names are sorted, so that no result depends on the order of rows."""
+    contexts, systems, annotators = (column.alphabetical() for column in (context, system, annotator))
+    criteria = list(dict.fromkeys(criterion.names))
     return Ratings(
-        sorted(contexts),
-        sorted(systems),
-        sorted(annotators),
-        list(questions),
-        _alphabetical(contexts)[context],
-        _alphabetical(systems)[system],
-        _alphabetical(annotators)[annotator],
-        *rest,
+        *(contexts, systems, annotators, criteria),
+        *(context.renumbered(contexts), system.renumbered(systems), annotator.renumbered(annotators)),
+        criterion.renumbered(criteria),
+        **columns,
     )
-
-
-def _alphabetical(codes: dict[str, int]) -> Ints:
-    return np.argsort([codes[name] for name in sorted(codes)])

@@ -1,18 +1,20 @@
 """A ratings file: `context_id, system, annotator, criterion, score`, one score a row."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import compress
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csrr_model.errors import BadFile
 from csrr_model.tables import Batch, read_batches
-from evaluation.stats.ratings import UNKNOWN, Columns, Ints, Ratings, collect, group
+from evaluation.stats.ratings import UNKNOWN, Ints, Mask, Names, Ratings, collect, group
 
 NAMES = ("context_id", "system", "annotator", "criterion")
 OPTIONAL = ("counted", "reason", "shared_id", "position", "is_reference", "simulated")
@@ -34,77 +36,82 @@ class RatingsFile:
 
 
 def read_ratings(path: Path | str, *, name: str | None = None, encoding: str = "utf-8") -> RatingsFile:
-    reader = _Reader(name or Path(path).name)
     batches = read_batches(path, (*NAMES, "score"), OPTIONAL, name=name, encoding=encoding)
-    ratings = collect(reader.columns(batches))
-    _refuse_repeats(ratings, np.concatenate(reader.lines), reader.name)
-    return RatingsFile(ratings, frozenset(reader.references), reader.simulated, reader.without_score)
+    table = _Table.of(batches, name or Path(path).name)
+    simulated = bool(table.parsed("simulated", _flag, False).any())
+    table = table.only(table.parsed("counted", _flag, True) | table.parsed("reason", "excluded".__eq__, False))
+    score = table.parsed("score", _score, np.nan)
+    scored = ~np.isnan(score)
+    table = table.only(scored)
+    ratings = collect(
+        *map(table.names, NAMES),
+        score=score[scored],
+        excluded=~table.parsed("counted", _flag, True),
+        shared=table.parsed("shared_id", defaultdict[str, int](count(1).__next__).__getitem__, 0),
+        position=table.parsed("position", _position, UNKNOWN),
+    )
+    _refuse_repeats(ratings, table.lines, table.name)
+    references = np.unique(ratings.system[table.parsed("is_reference", _flag, False)])
+    return RatingsFile(ratings, frozenset(ratings.systems[n] for n in references), simulated, int((~scored).sum()))
 
 
-@dataclass
-class _Reader:
+@dataclass(frozen=True)
+class _Table:
+    """A file's cells, numbered, so that each distinct text is parsed once however many rows hold it."""
+
     name: str
-    lines: list[Ints] = field(default_factory=lambda: [np.empty(0, np.int64)])
-    references: set[str] = field(default_factory=set)
-    simulated: bool = False
-    without_score: int = 0
+    lines: Ints
+    columns: dict[str, Names]
 
-    def columns(self, batches: Iterator[Batch]) -> Iterator[Columns]:
+    @classmethod
+    def of(cls, batches: Iterable[Batch], name: str) -> Self:
+        numbers = {column: defaultdict[str, int](count().__next__) for column in (*NAMES, "score", *OPTIONAL)}
+        lines, places = array("q"), {column: array("q") for column in numbers}
         for batch in batches:
-            self.simulated |= any(self._parsed(batch, "simulated", _flag))
-            if False in (counted := self._parsed(batch, "counted", _flag)):
-                reasons = zip(counted, batch.columns["reason"], strict=True)
-                batch = _only(batch, [flag is not False or reason.strip() == "excluded" for flag, reason in reasons])
-                counted = self._parsed(batch, "counted", _flag)
-            if None in (scores := self._parsed(batch, "score", _score)):
-                self.without_score += scores.count(None)
-                batch = _only(batch, [score is not None for score in scores])
-                counted, scores = self._parsed(batch, "counted", _flag), self._parsed(batch, "score", _score)
-            context, system, annotator, criterion = (self._names(batch, column) for column in NAMES)
-            self.references.update(compress(system, self._parsed(batch, "is_reference", _flag)))
-            self.lines.append(np.array(batch.lines, np.int64))
-            excluded = [flag is False for flag in counted]
-            shared = self._parsed(batch, "shared_id", _shared_id)
-            position = self._parsed(batch, "position", _position)
-            yield Columns(context, system, annotator, criterion, scores, excluded, shared, position)  # type: ignore[arg-type]
+            lines.fromlist(list(batch.lines))
+            for column, cells in batch.columns.items():
+                if cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
+                    places[column] += array("q", [numbers[column][cells[0]]]) * len(cells)
+                else:
+                    places[column].fromlist(list(map(numbers[column].__getitem__, cells)))
+        columns = {c: Names(list(map(str.strip, numbers[c])), np.asarray(places[c])) for c in numbers}
+        return cls(name, np.asarray(lines), columns)
 
-    def _names(self, batch: Batch, column: str) -> list[str]:
-        names = list(map(str.strip, batch.columns[column]))
-        if not all(names):
-            raise BadFile(f"{self.name}, line {batch.lines[names.index('')]}: {column} is empty.")
-        return names
+    def only(self, keep: Mask) -> Self:
+        if keep.all():
+            return self
+        columns = {name: Names(texts, places[keep]) for name, (texts, places) in self.columns.items()}
+        return replace(self, lines=self.lines[keep], columns=columns)
 
-    def _parsed(self, batch: Batch, column: str, parse: Callable[[str], Value]) -> list[Value]:
-        cells = batch.columns[column]
-        known = {}
-        for cell in dict.fromkeys(cells):
+    def parsed(self, column: str, parse: Callable[[str], Value], missing: Value) -> NDArray[Any]:
+        texts, places = self.columns[column]
+        values = np.full(len(texts), missing)
+        for place in np.flatnonzero(np.bincount(places)).tolist():
             try:
-                known[cell] = parse(cell.strip())
+                if texts[place].lower() not in MISSING:  # R writes NA for an empty cell
+                    values[place] = parse(texts[place])
             except ValueError as error:
-                line = batch.lines[cells.index(cell)]
-                raise BadFile(f"{self.name}, line {line}: {column} is {cell[:40]!r}, which {error}.") from None
-        return list(map(known.__getitem__, cells)) if len(known) != 1 else [*known.values()] * len(cells)
+                raise self._refusal(places == place, f"{column} is {texts[place][:40]!r}, which {error}.") from None
+        return values[places]
+
+    def names(self, column: str) -> Names:
+        texts, places = self.columns[column]
+        if (empty := np.array([not text for text in texts], bool)[places]).any():
+            raise self._refusal(empty, f"{column} is empty.")
+        return self.columns[column]
+
+    def _refusal(self, rows: Mask, cause: str) -> BadFile:
+        return BadFile(f"{self.name}, line {self.lines[rows.argmax()]}: {cause}")
 
 
-def _only(batch: Batch, keep: list[bool]) -> Batch:
-    columns = batch.columns.items()
-    return Batch(list(compress(batch.lines, keep)), {name: list(compress(cells, keep)) for name, cells in columns})
-
-
-def _flag(text: str) -> bool | None:
-    if text.lower() not in FLAGS and text.lower() not in MISSING:
+def _flag(text: str) -> bool:
+    if text.lower() not in FLAGS:
         raise ValueError("is neither true nor false")
-    return FLAGS.get(text.lower())
+    return FLAGS[text.lower()]
 
 
-def _shared_id(text: str) -> str:
-    return "" if text.lower() in MISSING else text  # R writes NA for an empty cell
-
-
-@lru_cache(maxsize=2**14)
-def _score(text: str) -> float | None:
-    if (text := text.lower().replace("−", "-")) in MISSING:
-        return None
+def _score(text: str) -> float:
+    text = text.lower().replace("−", "-")
     if not NUMBER.fullmatch(text):
         raise ValueError("is not a plain number")
     if "," in text and COMMA_OF_EITHER_KIND.fullmatch(text):

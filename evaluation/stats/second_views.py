@@ -8,7 +8,7 @@ import numpy as np
 from evaluation.stats.agreement import centred
 from evaluation.stats.jackknife import ROUNDING, arrange
 from evaluation.stats.ranking import holm
-from evaluation.stats.ratings import UNKNOWN, Ratings
+from evaluation.stats.ratings import UNKNOWN, Ratings, group
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def position_effects(judgements: Mapping[str, Ratings]) -> list[PositionEffect]:
 
 def _position_effect(criterion: str, ratings: Ratings) -> PositionEffect | None:
     ratings = ratings.where(ratings.position != UNKNOWN)
-    positions, place = np.unique(ratings.position, return_inverse=True)
+    positions, place = np.unique(ratings.position), group(ratings.position)
     if len(positions) < 2:
         return None
     residual = centred(ratings.score, ratings.system)

@@ -3,17 +3,20 @@
 import random
 from itertools import product
 
+import numpy as np
+
 from evaluation.stats.analysis import analyse
-from evaluation.stats.ratings import UNKNOWN, Columns, collect
+from evaluation.stats.ratings import UNKNOWN, Names, collect
 from evaluation.stats.ratings_file import RatingsFile
 from evaluation.stats.report import report_on_file
 
 
 def ratings_of(rows, **columns):
-    """`columns` are functions of a row, for `excluded`, `shared_id` or `position`."""
-    columns = {"excluded": lambda row: False, "shared_id": lambda row: "", "position": lambda row: UNKNOWN} | columns
-    rest = {name: [value(row) for row in rows] for name, value in columns.items()}
-    return collect([Columns(*zip(*rows, strict=True), **rest)] if rows else [])
+    """`columns` are functions of a row, for `excluded`, `shared` or `position`."""
+    columns = {"excluded": lambda row: False, "shared": lambda row: 0, "position": lambda row: UNKNOWN} | columns
+    rest = {name: np.array([*map(value, rows)], bool if name == "excluded" else int) for name, value in columns.items()}
+    names = (Names([row[column] for row in rows], np.arange(len(rows))) for column in range(4))
+    return collect(*names, score=np.array([row[4] for row in rows], float), **rest)
 
 
 def analysis_of(rows, **columns):

@@ -51,7 +51,7 @@ def test_exact_and_within_one_are_shares_of_all_pairs_of_scores_for_a_response()
 def test_a_rating_that_two_systems_share_counts_once():
     rows = drawn({"A": 4.5, "B": 2.5})
     copies = [(context, "copy", *rest) for context, system, *rest in rows if system == "A"]
-    analysis = analysis_of(rows + copies, shared_id=lambda row: "" if row[1] == "B" else "same")
+    analysis = analysis_of(rows + copies, shared=lambda row: row[1] != "B")
     assert analysis.agreement[0].alpha == pytest.approx(library_alpha(rows))
     assert library_alpha(rows) != pytest.approx(library_alpha(rows + copies))
     assert [mean.ratings for mean in analysis.systems] == [210, 210, 210]

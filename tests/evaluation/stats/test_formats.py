@@ -109,7 +109,8 @@ def test_names_stay_text_in_spreadsheets_and_json(awkward):
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_latex_with_awkward_names_compiles(awkward, tmp_path, packages):
     (tmp_path / "table.tex").write_bytes(write_table(awkward, "tex"))
-    paper = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}\listoftables\input{{table}}\end{{document}}"
+    paper = rf"\documentclass{{article}}\usepackage{{{packages}}}"
+    paper += r"\begin{document}\listoftables\input{table}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     for _ in range(2):  # the second pass reads the captions back
         command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]

@@ -57,3 +57,8 @@ def test_a_public_address_with_a_path_is_refused(site):
     site.env["REJOINDER_URL"] = "https://rate.example.org/study"
     refused = site.run("add_user", "ada", check=False)
     assert refused.returncode == 1 and "REJOINDER_URL" in refused.stderr and "Traceback" not in refused.stderr
+
+
+def test_a_worker_for_a_queue_that_does_not_exist_is_refused(site):
+    refused = site.run("worker", "--queues", "default,gpus", check=False)
+    assert refused.returncode == 1 and "'gpus'" in refused.stderr

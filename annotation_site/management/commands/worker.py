@@ -6,7 +6,9 @@ from typing import Any
 from django.db import connection
 
 from annotation_site import processes
+from csrr_model.errors import Refusal
 from generation.command import RejoinderCommand
+from generation.models import Queue
 
 
 class Command(RejoinderCommand):
@@ -20,6 +22,8 @@ class Command(RejoinderCommand):
         )
 
     def handle(self, *args: Any, queues: str, **options: Any) -> None:
+        if unknown := set(queues.split(",")) - set(Queue.values):
+            raise Refusal(f"There is no queue {min(unknown)!r}. Choose from {', '.join(Queue.values)}.")
         connection.close()
         processes.stop_on_terminate()
         self.stdout.write(f"Working on the queues {queues}; Ctrl-C stops.")

@@ -8,11 +8,13 @@ system, take unequal shares of the work, and some leave early. Scores are rounde
 
 import argparse
 from dataclasses import dataclass
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from scipy.stats import ttest_1samp, ttest_ind
+from scipy.special import stdtr
 
-from evaluation.stats.jackknife import arrange
+from evaluation.stats import jackknife
 from evaluation.stats.ratings import UNKNOWN, Floats, Ints, Ratings
 
 # Standard deviations, in points.
@@ -29,17 +31,20 @@ class Scenario:
     taste: float = 0.15
     unequal: bool = False  # the nth annotator takes on 1/n as much as the first
     leaving: float = 0.0  # the share of annotators who stop part of the way
+    blocks: bool = True  # or else each system's response to a context goes to different people
 
 
+ROUGH: dict[str, Any] = {"centre": 4.6, "unequal": True, "leaving": 0.3}
 SCENARIOS = [
     Scenario("7 rate everything", 7, 7),
     Scenario("6 rate everything, strong tastes", 6, 6, taste=0.3),
-    Scenario("6, k=3, unequal, drop-out, ceiling", 6, 3, centre=4.6, unequal=True, leaving=0.3),
-    Scenario("12, k=3, unequal, drop-out, ceiling", 12, 3, centre=4.6, unequal=True, leaving=0.3),
-    Scenario("30, k=3, unequal, drop-out, ceiling", 30, 3, centre=4.6, unequal=True, leaving=0.3),
-    Scenario("12, k=3, unequal, drop-out, strong tastes", 12, 3, taste=0.3, unequal=True, leaving=0.3),
-    Scenario("30, k=1, 300 contexts, unequal", 30, 1, contexts=300, unequal=True),
     Scenario("8, k=3, 25 contexts, drop-out, ceiling", 8, 3, contexts=25, centre=4.6, leaving=0.3),
+    Scenario("30, k=1, 300 contexts, unequal", 30, 1, contexts=300, unequal=True),
+    Scenario("6, k=3, rough", 6, 3, **ROUGH),
+    Scenario("6, k=3, rough, strong tastes", 6, 3, taste=0.3, **ROUGH),
+    Scenario("12, k=3, rough, strong tastes", 12, 3, taste=0.3, **ROUGH),
+    Scenario("30, k=3, rough, strong tastes", 30, 3, taste=0.3, **ROUGH),
+    Scenario("16, k=3, rough, no blocks", 16, 3, blocks=False, **ROUGH),
 ]
 
 
@@ -69,8 +74,10 @@ def _cells(scenario: Scenario, random: np.random.Generator) -> tuple[Ints, Ints]
 
 def draw_study(scenario: Scenario, random: np.random.Generator) -> Ratings:
     systems, normal = 2, random.normal
-    context, annotator = (np.repeat(column, systems) for column in _cells(scenario, random))
-    system = np.arange(len(context)) % systems
+    first = _cells(scenario, random)
+    second = first if scenario.blocks else _cells(scenario, random)
+    context, annotator = np.concatenate([first, second], axis=1)
+    system = np.repeat([0, 1], [len(first[0]), len(second[0])])
     felt = (
         normal(scenario.centre, CONTEXT, scenario.contexts)[context]
         + normal(0, RESPONSE, (scenario.contexts, systems))[context, system]
@@ -89,17 +96,24 @@ def true_mean(scenario: Scenario) -> float:
     return float(_on_scale(np.random.default_rng(1).normal(scenario.centre, spread, 2_000_000)).mean())
 
 
+def _naive_p(difference: float, *samples: Floats) -> float:
+    """A t test that takes every value for independent."""
+    error = sum(sample.var(ddof=1) / len(sample) for sample in samples) ** 0.5
+    return 2 * stdtr(sum(len(sample) - 1 for sample in samples), -abs(difference) / error)
+
+
 def calibrate(scenario: Scenario, studies: int, seed: int = 0) -> Rates:
     random, truth = np.random.default_rng(seed), true_mean(scenario)
     outcomes = []
     for _ in range(studies):
         ratings = draw_study(scenario, random)
-        panel = arrange(ratings)
+        panel = jackknife.arrange(ratings)
         mean, difference = panel.mean(0).test, panel.difference(0, 1).test
         assert mean and difference
-        paired = ttest_1samp(panel.gaps(0, 1)[np.unique(ratings.context)], 0).pvalue
-        independent = ttest_ind(ratings.score[ratings.system == 0], ratings.score[ratings.system == 1]).pvalue
-        outcomes.append([mean.low <= truth <= mean.high, difference.p < 0.05, paired < 0.05, independent < 0.05])
+        gaps, first, second = panel.gaps(0, 1), ratings.score[ratings.system == 0], ratings.score[ratings.system == 1]
+        gaps = gaps[~np.isnan(gaps)]
+        p_values = difference.p, _naive_p(gaps.mean(), gaps), _naive_p(first.mean() - second.mean(), first, second)
+        outcomes.append([mean.low <= truth <= mean.high, *(p < 0.05 for p in p_values)])
     return Rates(*np.mean(outcomes, axis=0).tolist())
 
 
@@ -107,11 +121,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--studies", type=int, default=4000)
     studies = parser.parse_args().studies
-    print("| Annotators and design | Mean covered | False positives | Paired t over contexts | Independent t |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Annotators and design | Covered | False positives | Paired t | Independent t | Covered, counting heads |")
+    print("|---|--:|--:|--:|--:|--:|")
     for scenario in SCENARIOS:
-        rates = calibrate(scenario, studies)
-        print(f"| {scenario.name} | {' | '.join(f'{rate:.1%}' for rate in vars(rates).values())} |", flush=True)
+        rates = [*vars(calibrate(scenario, studies)).values()]
+        with patch.object(jackknife, "effective_number", np.count_nonzero):
+            rates.append(calibrate(scenario, studies).mean_covered)
+        print(f"| {scenario.name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
     print(f"\n{studies:,} studies a row: each rate near 5% or 95% is within {1.96 * (0.0475 / studies) ** 0.5:.1%}.")
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from csrr_model.errors import BadFile
 from csrr_model.tables import Batch, read_batches
+from evaluation.stats.export_lines import NotAnExport, export_batches
 from evaluation.stats.ratings import UNKNOWN, Ints, Mask, Names, Ratings, collect, group
 
 NAMES = ("context_id", "system", "annotator", "criterion")
@@ -35,9 +36,11 @@ class RatingsFile:
     without_score: int
 
 
-def read_ratings(path: Path | str, *, name: str | None = None, encoding: str = "utf-8") -> RatingsFile:
-    batches = read_batches(path, (*NAMES, "score"), OPTIONAL, name=name, encoding=encoding)
-    table = _Table.of(batches, name or Path(path).name)
+def read_ratings(path: Path, *, encoding: str = "utf-8") -> RatingsFile:
+    try:
+        table = _Table.of(export_batches(path, encoding), path.name)
+    except NotAnExport:
+        table = _Table.of(read_batches(path, (*NAMES, "score"), OPTIONAL, encoding=encoding), path.name)
     simulated = bool(table.parsed("simulated", _flag, False).any())
     table = table.only(table.parsed("counted", _flag, True) | table.parsed("reason", "excluded".__eq__, False))
     score = table.parsed("score", _score, np.nan)
@@ -65,7 +68,7 @@ class _Table:
 
     @classmethod
     def of(cls, batches: Iterable[Batch], name: str) -> Self:
-        numbers = {column: defaultdict[str, int](count().__next__) for column in (*NAMES, "score", *OPTIONAL)}
+        numbers = {column: defaultdict[object, int](count().__next__) for column in (*NAMES, "score", *OPTIONAL)}
         lines, places = array("q"), {column: array("q") for column in numbers}
         for batch in batches:
             lines.fromlist(list(batch.lines))
@@ -74,7 +77,7 @@ class _Table:
                     places[column] += array("q", [numbers[column][cells[0]]]) * len(cells)
                 else:
                     places[column].fromlist(list(map(numbers[column].__getitem__, cells)))
-        columns = {c: Names(list(map(str.strip, numbers[c])), np.asarray(places[c])) for c in numbers}
+        columns = {c: Names([str(cell).strip() for cell in numbers[c]], np.asarray(places[c])) for c in numbers}
         return cls(name, np.asarray(lines), columns)
 
     def only(self, keep: Mask) -> Self:

@@ -13,6 +13,7 @@ from csrr_model.conversations import Conversations
 from csrr_model.latents import DISCOURSE, Draws, noise_from
 from csrr_model.manifest import Checkup
 from csrr_model.networks import Network
+from csrr_model.reporting import tracked
 from csrr_model.search import generate
 from csrr_model.vocabulary import Vocabulary
 
@@ -46,9 +47,9 @@ def response_log_likelihood(
     return torch.stack(log_weights).logsumexp(dim=0) - math.log(len(log_weights))
 
 
-def perplexity(network: Network, data: Conversations, samples: int, seed: int = 0) -> float:
+def perplexity(network: Network, data: Conversations, samples: int, seed: int = 0, progress: bool = False) -> float:
     """A token of the last turns, end marks and unknown words included."""
-    batches = data.batches(BATCH_SIZE)
+    batches = tracked(data.batches(BATCH_SIZE), "Perplexity", progress)
     total = sum(float(response_log_likelihood(network, b, samples, b.generators(seed)).sum()) for b in batches)
     return math.exp(min(-total / data.turn_lengths[data.last_turns].sum(), 700))  # 700: short of overflow
 
@@ -80,15 +81,17 @@ class LatentUse:
             self.lost[level] += reconstruct(Draws(noise, from_prior={level}))[0] - nll
 
 
-def check_up(network: Network, vocabulary: Vocabulary, data: Conversations, samples: int, seed: int = 0) -> Checkup:
+def check_up(
+    network: Network, vocabulary: Vocabulary, data: Conversations, samples: int, seed: int = 0, progress: bool = False
+) -> Checkup:
     use, generator = LatentUse(), torch.Generator().manual_seed(seed)
-    for batch in data.batches(BATCH_SIZE):
+    for batch in tracked(data.batches(BATCH_SIZE), "Bound and latents", progress):
         use.add(network, batch, generator)
     kl = {level: torch.cat(parts) for level, parts in use.kl.items()}
     spread = {level: torch.cat(parts).var(dim=0, correction=0) for level, parts in use.shifts.items()}
     information = {level: lost / len(kl[level]) for level, lost in use.lost.items()}
-    true, wrong = (perplexity(network, version, samples, seed) for version in (data, data.with_wrong_contexts()))
-    asked = next(data.batches(REPLIES))
+    true, wrong = (perplexity(network, d, samples, seed, progress) for d in (data, data.with_wrong_contexts()))
+    asked = data.select(np.arange(min(REPLIES, len(data))))
     replies = [vocabulary.text(reply) for reply in generate(network, asked, Decoding(), seed)]
     queries = [vocabulary.text(asked.turn(turn - 1)) for turn in asked.last_turns[:SAMPLES_SHOWN]]
     return Checkup(

@@ -124,7 +124,7 @@ def chat(
 ) -> None:
     """Talk to a checkpoint, one turn a line."""
     decoding, label = Decoding(beam, temperature, top_p, max_tokens), read_manifest(folder).label
-    responder = _load(folder, device, precision)
+    responder = _load(folder, device, precision, progress=False)
     print(f"Talking to {label}. An empty line starts a new conversation; Ctrl-D ends.", file=sys.stderr)
     turns: list[str] = []
     while True:
@@ -139,10 +139,10 @@ def chat(
             turns.clear()
 
 
-def _load(folder: Path, device: str, precision: str) -> "Responder":
+def _load(folder: Path, device: str, precision: str, progress: bool = True) -> "Responder":
     from csrr_model.responder import Responder
 
-    return Responder.load(folder, device, precision)
+    return Responder.load(folder, device, precision, progress)
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import hashlib
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -30,9 +30,8 @@ class Conversations:
         counts = self.turn_counts[rows] if turn_counts is None else turn_counts
         return self._of_turns(spans(self.first_turns[rows], counts), counts)
 
-    def batches(self, size: int) -> Iterator["Conversations"]:
-        for start in range(0, len(self), size):
-            yield self.select(np.arange(start, min(start + size, len(self))))
+    def batches(self, size: int) -> list["Conversations"]:
+        return [self.select(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size)]
 
     def with_wrong_contexts(self) -> "Conversations":
         """Each response after the context of another conversation, half the set away."""

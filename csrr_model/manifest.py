@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from types import GenericAlias
+from typing import Any, TypeVar, get_origin, get_type_hints
 
 from csrr_model.config import LABELS, MODELS, Settings
 from csrr_model.errors import BadFile, Refusal
@@ -16,6 +18,8 @@ VOCABULARY_FILE = "vocabulary.json"
 WEIGHTS_FILE = "weights.safetensors"
 RESUME_FILE = "resume.safetensors"
 TRAINED_ON_FILE = "trained_on.safetensors"
+
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -84,11 +88,20 @@ def parse_manifest(text: str | bytes, source: Path) -> Manifest:
             raise BadFile(f"{source} was trained with tokeniser {values['tokenizer']}; this version has {TOKENIZER}.")
         if values["model"] not in MODELS:
             raise BadFile(f"{source} names an unknown model, {values['model']!r}.")
-        values["settings"] = Settings(**values["settings"])
-        values["history"] = [Checkup(**checkup) for checkup in values["history"]]
-        return Manifest(**values)
+        values["settings"] = _built(Settings, values["settings"])
+        values["history"] = [_built(Checkup, checkup) for checkup in values["history"]]
+        return _built(Manifest, values)
     except (ValueError, KeyError, TypeError) as error:
         raise BadFile(f"{source} is not a checkpoint's manifest ({type(error).__name__}: {error}).") from None
+
+
+def _built(kind: type[Record], values: dict[str, Any]) -> Record:
+    record = kind(**values)
+    for name, hint in get_type_hints(kind).items():
+        allowed = get_origin(hint) if isinstance(hint, GenericAlias) else int | float if hint is float else hint
+        if not isinstance(getattr(record, name), allowed):
+            raise TypeError(f"{name} cannot be {values[name]!r:.40}")
+    return record
 
 
 def read_manifest(folder: Path | str) -> Manifest:
@@ -106,11 +119,14 @@ def write_manifest(manifest: Manifest, folder: Path) -> None:
 def write_atomically(path: Path, content: bytes) -> None:
     """A kill at any moment leaves the old file or the new one."""
     partial = path.with_name(path.name + ".partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be written: {error.strerror}. The last save is whole.") from None
 
 
 def record_training(folder: Path, fingerprints: Iterable[int]) -> None:

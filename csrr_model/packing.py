@@ -9,7 +9,8 @@ Index = NDArray[np.integer]
 
 
 def on_device(index: Index, device: torch.device) -> Tensor:
-    return torch.from_numpy(index.astype(np.int64, copy=False)).to(device, non_blocking=True)
+    # CUDA stages the copy before it returns. An Apple GPU would read the array later, when it may have been freed.
+    return torch.from_numpy(index.astype(np.int64, copy=False)).to(device, non_blocking=device.type == "cuda")
 
 
 def take(table: Tensor, rows: Index) -> Tensor:

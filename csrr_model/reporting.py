@@ -1,14 +1,24 @@
-"""Checkups and training progress as text."""
+"""Checkups and progress as text."""
 
 import time
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Self, TypeVar
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn, track
 
 from csrr_model.manifest import Checkup, Manifest
 
 LINE_SECONDS = 60
+
+Item = TypeVar("Item")
+
+
+def tracked(items: Sequence[Item], description: str, shown: bool) -> Iterable[Item]:
+    """With a bar on standard error, if that is a terminal."""
+    if shown and (console := Console(stderr=True)).is_terminal:
+        return track(items, description, console=console, transient=True)
+    return items
 
 
 def describe(checkup: Checkup) -> list[str]:

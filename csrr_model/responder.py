@@ -14,6 +14,7 @@ from csrr_model.devices import Hardware, choose_hardware, enough_memory
 from csrr_model.errors import Refusal
 from csrr_model.manifest import Checkup, Manifest, read_manifest, seen_in_training
 from csrr_model.networks import Network
+from csrr_model.reporting import tracked
 from csrr_model.search import generate
 from csrr_model.vocabulary import Vocabulary
 
@@ -27,14 +28,17 @@ class Responder:
     network: Network
     vocabulary: Vocabulary
     hardware: Hardware
+    progress: bool = False  # bars in a terminal
 
     @classmethod
-    def load(cls, folder: Path | str, device: str = "auto", precision: str = "auto") -> "Responder":
+    def load(
+        cls, folder: Path | str, device: str = "auto", precision: str = "auto", progress: bool = False
+    ) -> "Responder":
         folder, hardware = Path(folder), choose_hardware(device, precision)
         manifest = read_manifest(folder)
         with enough_memory(f"The model in {folder} does not fit on this device."):
             network, vocabulary = load_network(folder, manifest)
-            return cls(folder, manifest, network.to(hardware.device), vocabulary, hardware)
+            return cls(folder, manifest, network.to(hardware.device), vocabulary, hardware, progress)
 
     def respond(
         self, contexts: Sequence[Sequence[str]], decoding: Decoding, seed: int, batch_size: int | None = None
@@ -42,17 +46,19 @@ class Responder:
         """Up to rounding, each reply depends on the seed and its own context alone."""
         data = self._encode([(*(context or [""]), "") for context in contexts])
         with self._running():
-            batches = data.batches(batch_size or ROWS_AT_ONCE // decoding.beam)
+            batches = tracked(data.batches(batch_size or ROWS_AT_ONCE // decoding.beam), "Generating", self.progress)
             return [self.vocabulary.text(ids) for b in batches for ids in generate(self.network, b, decoding, seed)]
 
     def perplexity(self, dialogues: Sequence[Dialogue], samples: int = IMPORTANCE_SAMPLES, seed: int = 0) -> float:
         """Of the last turns. For a latent model it is an upper bound, which more samples tighten."""
         with self._running():
-            return checkup.perplexity(self.network, self._held_out(dialogues), samples, seed)
+            return checkup.perplexity(self.network, self._held_out(dialogues), samples, seed, self.progress)
 
     def check_up(self, dialogues: Sequence[Dialogue], samples: int = IMPORTANCE_SAMPLES, seed: int = 0) -> Checkup:
         with self._running():
-            return checkup.check_up(self.network, self.vocabulary, self._held_out(dialogues), samples, seed)
+            return checkup.check_up(
+                self.network, self.vocabulary, self._held_out(dialogues), samples, seed, self.progress
+            )
 
     def _held_out(self, dialogues: Sequence[Dialogue]) -> Conversations:
         if not dialogues:

@@ -26,7 +26,7 @@ def generate(network: Network, batch: Conversations, decoding: Decoding, seed: i
     return word_by_word(network.decoder, condition, decoding, generators)
 
 
-def _allowed(log_p: Tensor, step: int) -> Tensor:
+def allowed(log_p: Tensor, step: int) -> Tensor:
     """A reply is never empty and never holds the unknown-word mark."""
     log_p[:, UNKNOWN] = -math.inf
     if step == 0:
@@ -34,7 +34,7 @@ def _allowed(log_p: Tensor, step: int) -> Tensor:
     return log_p
 
 
-def _trimmed(replies: Tensor) -> list[list[int]]:
+def trimmed(replies: Tensor) -> list[list[int]]:
     return [[word for word in reply if word != END] for reply in replies.tolist()]
 
 
@@ -47,14 +47,14 @@ def word_by_word(
     rows, words, carried = torch.arange(len(condition), device=device), replies[:, 0].clone(), decoder.begin(condition)
     for step in range(decoding.max_tokens):
         log_p, carried = decoder.step(words, carried)
-        log_p = _allowed(log_p, step)
+        log_p = allowed(log_p, step)
         words = sample(log_p, luck[rows, step], decoding) if decoding.temperature else log_p.argmax(dim=1)
         replies[rows, step] = words
         going = (words != END).nonzero()[:, 0]
         if len(going) == 0:
             break
         rows, words, carried = rows[going], words[going], [tensor[going] for tensor in carried]
-    return _trimmed(replies)
+    return trimmed(replies)
 
 
 def sample(log_p: Tensor, luck: Tensor, decoding: Decoding) -> Tensor:
@@ -79,7 +79,7 @@ def beam_search(decoder: Decoder, condition: Tensor, decoding: Decoding) -> list
     scores, paths = torch.zeros(len(rows), 1, device=device), best[:, None, :1].clone()
     for step in range(decoding.max_tokens):
         log_p, carried = decoder.step(paths[:, :, -1].flatten(), carried)
-        log_p, width = _allowed(log_p, step), scores.shape[1]
+        log_p, width = allowed(log_p, step), scores.shape[1]
 
         ended, which = (scores + log_p[:, END].view_as(scores)).max(dim=1)
         better = ended > best_scores[rows]
@@ -93,10 +93,10 @@ def beam_search(decoder: Decoder, condition: Tensor, decoding: Decoding) -> list
         # Scores only fall, so a context is settled once its best finished reply beats every live hypothesis.
         going = (scores[:, 0] > best_scores[rows]).nonzero()[:, 0]
         if len(going) == 0:
-            return _trimmed(best)
+            return trimmed(best)
         parents = chosen[going] // words.shape[1] + going[:, None] * width
         new_words = words.view(len(rows), -1).gather(1, chosen)[going]
         paths = torch.cat([paths.flatten(0, 1)[parents], new_words[:, :, None]], dim=2)
         rows, scores, carried = rows[going], scores[going], [tensor[parents.flatten()] for tensor in carried]
     best[rows] = paths[:, 0, 1:]
-    return _trimmed(best)
+    return trimmed(best)

@@ -57,9 +57,10 @@ def detokenize(tokens: Iterable[str]) -> str:
     open_quotes: set[str] = set()
     joined = starts_sentence = True
     for token in tokens:
-        closes = token in open_quotes
+        possessive = token == "'" and not joined and pieces[-1].endswith("s")
+        closes = token in open_quotes or possessive
         if token in ('"', "'"):
-            open_quotes ^= {token}
+            open_quotes = open_quotes - {token} if closes else open_quotes | {token}
         unspaced = bool(_UNSPACED_TOKEN.fullmatch(token))
         if not (joined or closes or unspaced or _JOINS_PREVIOUS.fullmatch(token)):
             pieces.append(" ")

@@ -20,7 +20,7 @@ from csrr_model.devices import Hardware, Peers, choose_hardware, enough_memory, 
 from csrr_model.errors import Refusal
 from csrr_model.manifest import MANIFEST_FILE, RESUME_FILE, Manifest, read_manifest, record_training, write_manifest
 from csrr_model.networks import NETWORKS
-from csrr_model.reporting import TrainingLog
+from csrr_model.reporting import TrainingLog, tracked
 from csrr_model.schedule import Schedule
 from csrr_model.trainer import Run, Trainer
 from csrr_model.vocabulary import MARKS
@@ -58,12 +58,13 @@ def train(
             if earlier.finished:
                 return earlier
         with enough_memory("Free some and run this again, or train with a lower batch_size."):
-            run, data = _prepare(manifest, corpus, out, schedule, hardware, peers)
+            quiet = quiet or peers.rank > 0
+            run, data = _prepare(manifest, corpus, out, schedule, hardware, peers, quiet)
             if peers.rank == 0:
                 record_training(out, fingerprints)
                 checkpoint.save_vocabulary(run.vocabulary, out)
                 write_manifest(run.manifest, out)
-            with TrainingLog(run.manifest, quiet=quiet or peers.rank > 0) as log:
+            with TrainingLog(run.manifest, quiet) as log:
                 _run_to_the_end(run, data, log)
         return run.manifest
 
@@ -94,12 +95,13 @@ def _require_same_run(earlier: Manifest, wanted: Manifest, out: Path) -> None:
 
 
 def _prepare(
-    manifest: Manifest, corpus: Corpus, out: Path, schedule: Schedule, hardware: Hardware, peers: Peers
+    manifest: Manifest, corpus: Corpus, out: Path, schedule: Schedule, hardware: Hardware, peers: Peers, quiet: bool
 ) -> tuple[Run, Conversations]:
     settings = manifest.settings
     if schedule.batch_size < peers.count:
         raise Refusal(f"A batch of {schedule.batch_size} dialogues cannot be shared by {peers.count} processes.")
-    data, vocabulary = encode_training((dialogue.turns for dialogue in corpus.splits["train"]), settings)
+    dialogues = tracked(corpus.splits["train"], "Tokenising", not quiet)
+    data, vocabulary = encode_training((dialogue.turns for dialogue in dialogues), settings)
     if len(vocabulary) == len(MARKS):
         raise Refusal(f"No word occurs {settings.min_count} times in the training dialogues. Lower min_count.")
     valid = encode((d.turns for d in corpus.splits["valid"][: settings.validation_dialogues]), vocabulary, settings)

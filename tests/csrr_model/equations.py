@@ -78,7 +78,9 @@ class ByTheBook:
 
     def word_probabilities(self, features):
         decoder, common = self.net.decoder, self.settings.common_words
-        logits = (decoder.embedding if self.settings.tie_embeddings else decoder.untied) @ features + decoder.softmax.bias
+        logits = (
+            decoder.embedding if self.settings.tie_embeddings else decoder.untied
+        ) @ features + decoder.softmax.bias
         if not common:
             return logits.softmax(0)
         head = torch.cat([logits[:common], decoder.softmax.class_weight @ features]).softmax(0)

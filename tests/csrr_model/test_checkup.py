@@ -25,17 +25,20 @@ def test_hreds_perplexity_is_that_of_the_last_turns():
 @pytest.mark.parametrize("model", MODELS[1:])
 @torch.no_grad()
 def test_importance_weighting_converges_on_the_likelihood_under_the_generating_process(model):
-    network, copies = tiny_network(model, gain=1.5), 4000
+    network, copies = tiny_network(model), 4000
+    for name, bias in network.named_parameters():
+        if name.endswith("posterior.heads.bias"):
+            bias[network.settings.latent :] += 1  # a narrow proposal would need far more samples
     batch = as_batch([[[4, 5, END], [6, END], [7, 8, END]]] * copies)
     # One generator for all the copies, so that each draws other noise.
     generators = [batch.select(batch.first_turns[:1]).generators(0)[0]] * copies
     condition = network.reply_condition(batch, noise_from(generators, network.levels, network.settings.latent))
     from_priors = -network.decoder.turn_nll(batch, network.read(batch)[0], batch.last_turns, condition)
-    truth = from_priors.logsumexp(dim=0) - math.log(copies)
+    truth = from_priors.logsumexp(dim=0).item() - math.log(copies)
 
     one, four = (response_log_likelihood(network, batch, samples, generators) for samples in (1, 4))
 
-    assert four.logsumexp(dim=0) - math.log(copies) == pytest.approx(truth, abs=0.05)
+    assert four.logsumexp(dim=0).item() - math.log(copies) == pytest.approx(truth, abs=0.03)
     assert one.mean() + 0.05 < four.mean() < truth
 
 

@@ -17,5 +17,7 @@ def test_orthogonalising_keeps_the_directions_and_evens_out_their_sizes(shape):
 @pytest.mark.parametrize("settings", [PLAIN, AIDED], ids=["paper", "aids"])
 def test_each_parameter_has_exactly_one_optimiser(settings):
     network = tiny_network("csrr", settings)
-    held = [id(p) for optimizer in build_optimizers(network) for group in optimizer.param_groups for p in group["params"]]
+    held = [
+        id(p) for optimizer in build_optimizers(network) for group in optimizer.param_groups for p in group["params"]
+    ]
     assert sorted(held) == sorted(map(id, network.parameters()))

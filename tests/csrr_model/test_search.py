@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -19,10 +20,10 @@ def replies(network, conversations, decoding, size=1000, seed=0):
     return [ids for batch in as_batch(conversations).batches(size) for ids in generate(network, batch, decoding, seed)]
 
 
-def lively_network(model, settings=AIDED):
+def lively_network(model):
     """Its replies differ by context, and end at different steps."""
-    network = tiny_network(model, settings, gain=2.5)
-    network.decoder.softmax.bias.data[END] += 2
+    network = tiny_network(model, replace(AIDED, tie_embeddings=False), gain=2.5)
+    network.decoder.softmax.bias.data[END] += 4
     return network
 
 

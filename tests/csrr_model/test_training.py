@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import socket
@@ -50,6 +51,7 @@ def failing_at(monkeypatch, failing_step, error):
     monkeypatch.setattr(Trainer, "step", step)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_learns_a_reply_that_depends_on_the_first_turn(model, tmp_path):
     train(model, tmp_path, steps=160, learning_rate=0.02, kl_steps=1, free_nats=0, dropout=0, validation_dialogues=8)
@@ -85,7 +87,11 @@ def test_a_finished_run_is_returned_untouched_and_holds_no_pickle(tmp_path, monk
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"seed": 1}, "seed 0, not 1"), ({"hidden": 8}, "hidden 24, not 8"), ({"corpus": shop_corpus(seed=1)}, "other tr")],
+    [
+        ({"seed": 1}, "seed 0, not 1"),
+        ({"hidden": 8}, "hidden 24, not 8"),
+        ({"corpus": shop_corpus(seed=1)}, "other tr"),
+    ],
 )
 def test_a_folder_that_holds_another_run_is_not_overwritten(change, message, tmp_path):
     manifest = train("hred", tmp_path, steps=1)
@@ -137,6 +143,22 @@ def test_running_out_of_memory_is_explained_and_the_folder_stays_usable(tmp_path
     assert train("hred", tmp_path, batch_size=2).finished
 
 
+def test_a_full_disk_is_named_and_the_run_goes_on_afterwards(tmp_path, monkeypatch):
+    real_fsync, folder = os.fsync, tmp_path / "stopped"
+
+    def fsync(descriptor):
+        if (folder / "resume.safetensors").exists():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        real_fsync(descriptor)
+
+    with monkeypatch.context() as patch, pytest.raises(Refusal, match="No space left"):
+        patch.setattr(os, "fsync", fsync)
+        train("hred", folder, validate_every=4)
+    train("hred", folder, validate_every=4)
+    train("hred", tmp_path / "whole", validate_every=4)
+    assert_same_run(tmp_path / "whole", folder)
+
+
 @pytest.mark.parametrize("model", ["hred", "csrr"])
 def test_training_in_bf16_follows_training_in_fp32(model, tmp_path):
     exact = train(model, tmp_path / "fp32").best
@@ -161,16 +183,19 @@ ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 
 
 @pytest.mark.slow
-def test_a_killed_process_resumes_exactly(tmp_path):
-    whole, killed = ([sys.executable, *command("vhcr", tmp_path, out, steps=80, validate_every=10)] for out in "ab")
-    subprocess.run(whole, cwd=ROOT, env=ONE_THREAD, check=True)
-    process = subprocess.Popen(killed, cwd=ROOT, env=ONE_THREAD)
+def test_a_killed_process_resumes_exactly_and_needs_no_django(tmp_path):
+    (tmp_path / "django.py").write_text("raise ImportError('Django is not installed')")
+    environment = ONE_THREAD | {"PYTHONPATH": str(tmp_path)}
+    options = {"steps": 50, "validate_every": 5, "validation_dialogues": 4, "optimizer": "adam"}
+    whole, killed = ([sys.executable, *command("vhcr", tmp_path, out, **options)] for out in "ab")
+    subprocess.run(whole, cwd=ROOT, env=environment, check=True)
+    process = subprocess.Popen(killed, cwd=ROOT, env=environment)
     while process.poll() is None and not (tmp_path / "b" / "resume.safetensors").exists():
         time.sleep(0.005)
     process.kill()
     process.wait()
     assert not json.loads((tmp_path / "b" / "manifest.json").read_text())["finished"]
-    subprocess.run(killed, cwd=ROOT, env=ONE_THREAD, check=True)
+    subprocess.run(killed, cwd=ROOT, env=environment, check=True)
     assert_same_run(tmp_path / "a", tmp_path / "b")
 
 

@@ -29,8 +29,14 @@ class Strict(s.Serializer):
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
             key = min(unknown)
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(key.lower(), list(self.fields), n=1))
-            raise s.ValidationError({ascii(key)[1:-1]: [f"There is no such setting.{hint}"]})
+            raise s.ValidationError({ascii(key)[1:-1]: [f"There is no such setting here.{hint}"]})
         return super().to_internal_value(data)
+
+
+class Choice(s.ChoiceField):
+    def __init__(self, choices: list[str], **options: Any) -> None:
+        hint = f"Give one of {', '.join(filter(None, choices))}."
+        super().__init__(choices, error_messages={"invalid_choice": hint}, **options)
 
 
 class Minutes(s.IntegerField):
@@ -47,7 +53,7 @@ class CriterionSerializer(Strict):
     name = s.CharField()
     question = s.CharField()
     labels = s.ListField(child=s.CharField(), help_text="One for each of 2 to 11 points, the lowest first.")
-    control = s.ChoiceField(Criterion.Control.values, default="", help_text="The degraded reply that must score low.")
+    control = Choice(Criterion.Control.values, default="", help_text="The degraded reply that must score low.")
 
 
 class PracticeSerializer(Strict):
@@ -75,8 +81,8 @@ class DesignSerializer(Strict):
     drop_incomplete = s.BooleanField(required=False, help_text="Leave out contexts that some system did not answer.")
     seed = s.IntegerField(required=False)
     ratings_per_response = s.IntegerField(required=False)
-    layout = s.ChoiceField(Study.Layout.values, required=False)
-    surface = s.ChoiceField(Study.Surface.values, required=False, help_text="When to level case and spacing.")
+    layout = Choice(Study.Layout.values, required=False)
+    surface = Choice(Study.Surface.values, required=False, help_text="When to level case and spacing.")
     lease_minutes = Minutes(source="lease", required=False)
     quota = s.IntegerField(required=False, allow_null=True, help_text="The most contexts that one person rates.")
     instructed_checks = s.IntegerField(required=False)

@@ -88,8 +88,8 @@ def warnings_about(study: Study, frozen: Frozen) -> list[str]:
         warnings.append("The systems differ in case or spacing, and annotators will see it.")
     if len(frozen.checks) > frozen.spare:
         warnings.append(
-            f"The job has {frozen.spare} spare contexts for {len(frozen.checks)} checks, so some checks repeat a rated "
-            "dialogue, which an annotator may notice. A smaller sample leaves some spare."
+            "The job has too few spare contexts, so some checks repeat a rated dialogue, which an annotator may "
+            f"notice. To avoid that, sample {len(frozen.checks) - frozen.spare} fewer."
         )
     if 0 < study.degraded_controls < FEWEST_CONTROLS:
         warnings.append(f"Fewer than {FEWEST_CONTROLS} degraded controls are too few to flag anyone.")

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from csrr_model.columns import Batch, check_texts, column_places, missing_columns, plain_name
 from csrr_model.sources import MB, Source, check_size
 
 MAX_DOCUMENT = 250 * MB  # a JSON document is held whole, unlike JSON Lines
@@ -126,7 +127,52 @@ def _after_space(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-@lru_cache(maxsize=1024)
-def plain_name(name: str) -> str:
-    """A column name as it is compared: "Context ID", "context_id" and "contextId" are one."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+def record_batches(
+    source: Source, required: Sequence[str], optional: Sequence[str], raw: Sequence[str]
+) -> Iterator[Batch]:
+    wanted = [*required, *optional]
+    for lines, records in json_batches(source, set(map(plain_name, required))):
+        if not records:
+            continue
+        if not _evenly_named(records, required, optional):
+            records = [_renamed(source, *pair, required, optional) for pair in zip(lines, records, strict=True)]
+        columns: dict[str, Sequence[Any]] = {}
+        for column in wanted:
+            values = [record.get(column) for record in records]
+            columns[column] = values if column in raw else _as_texts(source, column, values, lines)
+        yield Batch(lines, columns)
+
+
+def _evenly_named(records: list[Any], required: Sequence[str], optional: Sequence[str]) -> bool:
+    """Whether all records have the same keys, spelled as we spell them: then none needs a closer look."""
+    if set(map(type, records)) != {dict}:
+        return False
+    keys, wanted = set().union(*records), {*required, *optional}
+    respelled = set(map(plain_name, keys - wanted)) & set(map(plain_name, wanted))
+    return set(map(len, records)) == {len(keys)} and keys >= set(required) and not respelled
+
+
+def _renamed(
+    source: Source, line: int, record: Any, required: Sequence[str], optional: Sequence[str]
+) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise source.refusal(line, f"expected an object with the keys {', '.join(required)}.")
+    places = column_places(source, line, record, [*required, *optional])
+    if not places.keys() >= set(required):
+        raise missing_columns(source, line, list(record), required)
+    values = list(record.values())
+    return {column: values[place] for column, place in places.items()}
+
+
+def _as_texts(source: Source, column: str, values: list[Any], lines: Sequence[int]) -> list[str]:
+    with suppress(TypeError):
+        check_texts(source, values, lines)
+        return values
+    spelled = {None: "", True: "true", False: "false"}
+    try:
+        texts = [spelled.get(value, value) for value in values]
+    except TypeError:
+        line = next(line for line, value in zip(lines, values, strict=True) if isinstance(value, list | dict))
+        raise source.refusal(line, f"{column} must be text or a number. Give each row a record of its own.") from None
+    check_texts(source, texts, lines)
+    return texts

@@ -5,15 +5,16 @@ import json
 import re
 from typing import Any
 
+from csrr_model.columns import plain_name
 from csrr_model.errors import BadFile
-from csrr_model.json_records import plain_name
 from csrr_model.sources import text_fault
 
 TEXT_KEYS = ("content", "text", "value", "utterance", "message")
 ROLE_KEYS = ("role", "from")
 NOT_SPOKEN = ("system", "developer", "tool", "function")
 PRINTED_LIST = re.compile(r"""\s*\[\s*["'{].*["'}]\s*\]\s*""", re.DOTALL)
-QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*["]""")
+# A quoted text or the end of a message, and the gap to a next one that follows without a comma.
+ITEM_END = re.compile(r"""('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|})(\s+(?=["'{]))?""")
 
 
 def read_turns(value: Any, where: str) -> list[str]:
@@ -56,9 +57,7 @@ def _printed_list(text: str) -> list[Any] | None:
         pass
     try:
         # NumPy prints no commas, and Python would join such neighbours into one turn.
-        if not QUOTED.sub("", text).strip("[], \n"):
-            return [ast.literal_eval(turn) for turn in QUOTED.findall(text)]
-        return list(ast.literal_eval(text.strip()))
+        return list(ast.literal_eval(ITEM_END.sub(lambda end: end[1] + ("," if end[2] else ""), text.strip())))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
 

@@ -65,7 +65,7 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
-        return f"{value:.15g}"
+        return f"{value:.0f}" if value % 1 == 0 and abs(value) <= 2**53 else f"{value:.15g}"
     if isinstance(value, date | time):
         return value.isoformat()
     return ErrorCell(value.value) if hasattr(value, "value") else str(value)

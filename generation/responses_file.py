@@ -103,7 +103,7 @@ def _name(cells: dict[str, Any], column: str, where: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text).split()
+    return unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "").split()
 
 
 def read_lines(path: Path | str, *, name: str | None = None, encoding: str = "utf-8") -> list[str]:

@@ -7,11 +7,12 @@ from itertools import chain
 from math import isfinite
 from typing import Any
 
+from csrr_model.columns import Row, plain_name
 from csrr_model.corpora.dialogues import MAX_TURNS, SPLIT_NAMES, Found, Talk
 from csrr_model.errors import BadFile
-from csrr_model.json_records import json_batches, plain_name
+from csrr_model.json_records import json_batches
 from csrr_model.sources import Source
-from csrr_model.tables import Grid, Row
+from csrr_model.tables import Grid
 from csrr_model.turns import NOT_SPOKEN, check_text, read_turns
 
 MIN_TURNS = 2  # a prompt and its reply are a dialogue too
@@ -89,7 +90,7 @@ def _dialogues(
             turns = record.turns("turns")
         else:
             # The user chose this reference, so a long context loses its start instead.
-            turns = [*record.turns("context"), record.text("reference")][-MAX_TURNS:]
+            turns = [*record.turns("context"), record.reference()][-MAX_TURNS:]
             flaw = None if turns[-1] else "an empty reference"
         yield Found(record.text("id") or f"{stem}-{number}", turns, record.split(), flaw)
 
@@ -125,6 +126,13 @@ class _Record:
         if self.columns[role] not in self.cells:
             raise BadFile(f"{self.where}: this record has no {self.columns[role]}, as the first one does.")
         return read_turns(self.cells[self.columns[role]] or [], self.where)
+
+    def reference(self) -> str:
+        """Beside a prompt of chat messages, the reply is often a list of one message too."""
+        value = self.cells.get(self.columns["reference"])
+        if isinstance(value, list) and len(value) == 1:
+            return "".join(read_turns(value, self.where)).strip()
+        return self.text("reference")
 
     def names_a_role(self) -> bool:
         """A `role` of system holds instructions; a `speaker` named System is one side of the talk."""

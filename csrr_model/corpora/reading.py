@@ -129,7 +129,7 @@ def _recognise(member: Member) -> tuple[str, Iterator[Found]]:
     if not is_binary(source) and is_json(source):
         return OWN, own.read_json(source, stem)
     grid = Grid(source)
-    if (grid.has(ubuntu.V2_TRAIN) or grid.has(ubuntu.V2_HELD_OUT)) and (grid.sheets or "__eo" in source.head):
+    if any(map(grid.has, ubuntu.V2)) and "__eo" in grid.start:
         return "ubuntu-v2", ubuntu.read_v2(grid, stem)
     if grid.has((*ubuntu.KAGGLE, "to")):
         return "ubuntu-kaggle", ubuntu.read_kaggle(grid)

@@ -12,8 +12,7 @@ from csrr_model.turns import unmarked
 
 RAW_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\d{4}-\d\d-\d\d[T ][\d:.Z+-]+\t[^\t\n]*\t[^\t\n]*\t")
 SPLIT_LISTS = {"trainfiles.csv": "train", "valfiles.csv": "valid", "testfiles.csv": "test"}
-V2_TRAIN = ("Context", "Utterance", "Label")
-V2_HELD_OUT = ("Context", "Ground Truth Utterance")
+V2 = (("Context", "Utterance", "Label"), ("Context", "Response", "Label"), ("Context", "Ground Truth Utterance"))
 KAGGLE = ("dialogueID", "from", "text")
 
 
@@ -34,7 +33,7 @@ def read_split_list(source: Source) -> list[str]:
 
 
 def read_v2(grid: Grid, stem: str) -> Iterator[Found]:
-    columns = V2_TRAIN if grid.has(V2_TRAIN) else V2_HELD_OUT
+    columns = next(filter(grid.has, V2))
     rows = (row for batch in grid.batches(columns) for row in batch.rows())
     for number, (line, cells) in enumerate(rows, 1):
         label = read_number(cells.get("Label", "1"))

@@ -1,9 +1,10 @@
 import csv
 import gzip
 import json
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from csrr_model.errors import BadFile
@@ -72,6 +73,7 @@ def test_a_row_knows_the_line_that_an_editor_shows(tmp_path, name, lines):
         ("a.csv", "context_id,text\n1,x\n2,well, no\n", "line 3: the row has 3 cells and the header 2"),
         ("a.csv", "context_id,text\n1,x\n2\n", "line 3: the row has 1 cells"),
         ("a.csv", 'context_id,text\n1,"open\n2,y\n', "line 2: a double quote"),
+        ("a.tsv", 'context_id\ttext\n1\t"Well, I\n2\tFine.\n3\tIt is 9"\n', "line 2: .* closes on line 4"),
         ("a.csv", "context_id,text\n1,x\0y\n", "line 2: there is a NUL"),
         ("a.csv", f"context_id,text\n1,{'x' * 100_001}\n", "line 2: .* 100,000 characters"),
         ("a.csv", f"context_id,text\n1,{'x' * 200_000}\n", "line 2: .* 100,000 characters"),
@@ -126,4 +128,6 @@ def test_any_text_comes_back_as_it_was_written(tmp_path, cells, form):
     rows = [HEADER, *([str(number), cell] for number, cell in enumerate(cells))]
     as_json = {"jsonl": json_lines, "json": json.dumps}.get(form)
     content = as_json(as_records(rows)) if as_json else delimited(rows, delimiter=form)
+    # Such a cell cannot be told from rows with stray quotation marks, and is refused.
+    assume(form != "\t" or not any(re.fullmatch(r"[^\t\n]*(\n[^\t\n]*\t[^\t\n]*)+", cell) for cell in cells))
     assert read(tmp_path, "table", content) == as_records(rows)

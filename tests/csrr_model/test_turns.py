@@ -22,6 +22,7 @@ MESSAGES = [{"role": "user", "content": TURNS[0]}, {"role": "assistant", "conten
         str(TURNS),
         str(np.array(TURNS)),
         str(MESSAGES),
+        str(np.array(MESSAGES)),
         f"{TURNS[0]} __eou__ {TURNS[1]} __eou__",
         f"It's late, __eou__ Zoë. __eou__ __eot__ {TURNS[1]} __eou__ __eot__",
         [{"role": "system", "content": "Be brief."}, *MESSAGES, {"role": "assistant", "tool_calls": []}],

@@ -13,12 +13,12 @@ def read(tmp_path, content):
 
 
 def test_numbers_read_as_the_sheet_shows_them(tmp_path):
-    content = workbook([HEADER, [7, 0.1 + 0.2], [12345678901, True], ["007", "=1+1"]])
-    assert read(tmp_path, content) == [["7", "0.3"], ["12345678901", "true"], ["007", "=1+1"]]
+    content = workbook([HEADER, [7, 0.1 + 0.2], [1234567890123456, True], ["007", "=1+1"]])
+    assert read(tmp_path, content) == [["7", "0.3"], ["1234567890123456", "true"], ["007", "=1+1"]]
 
 
-def test_a_line_break_from_windows_is_one_line_break(tmp_path):
-    assert read(tmp_path, workbook([HEADER, ["a", "one\r\ntwo"]])) == [["a", "one\ntwo"]]
+def test_a_line_break_from_any_system_is_one_line_break(tmp_path):
+    assert read(tmp_path, workbook([HEADER, ["a", "one\r\ntwo\rthree"]])) == [["a", "one\ntwo\nthree"]]
 
 
 def test_a_cell_merged_over_rows_holds_for_each_of_them(tmp_path):

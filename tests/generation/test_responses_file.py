@@ -31,6 +31,7 @@ SAVED = {
     "list.json": json.dumps(LISTED).encode(),
     "from-pandas.csv": delimited([HEADER, *(record.values() for record in LISTED)]).encode(),
     "context-once.csv": delimited([*ROWS[:2], ["07", "", *ROWS[2][2:4], ""], *ROWS[3:]]).encode(),
+    "invisible-marks.csv": delimited([*ROWS[:4], ["\ufeff7", "Où ça?", "1.1\u200b", "", ""]]).encode(),
     "stray-spaces.csv": delimited([*ROWS[:4], [" 7 ", "Où  ça? ", "1.1 ", "", " "]]).encode(),
 }
 

@@ -22,6 +22,7 @@ OWN = {
     "turns.jsonl": json_lines([{"id": 1, "turns": TURNS}]),
     "chat.jsonl": json_lines([{"messages": [{"role": "system", "content": "Be brief."}, *MESSAGES]}]),
     "chat-and-reply.jsonl": json_lines([{"messages": MESSAGES[:2], "completion": TURNS[2]}]),
+    "chat-pairs.jsonl": json_lines([{"prompt": MESSAGES[:2], "completion": MESSAGES[2:]}]),
     "pairs.jsonl": json_lines([{"context": TURNS[:2], "response": TURNS[2]}]),
     "by-turn.jsonl": json_lines({"conversation_id": "d", **message} for message in MESSAGES),
     "cells.csv": delimited([["Dialogue"], ["\n".join(TURNS)]]),
@@ -125,9 +126,11 @@ def test_ubuntu_reads_the_same_in_its_four_forms(tmp_path, form):
     assert every_turns(corpus) == [("no sound at all", "try alsamixer", 'it says "muted')]
 
 
-def test_a_false_response_is_never_a_reference(tmp_path):
-    rows = [["Context", "Utterance", "Label"], [V2_CONTEXT, "false __eou__", "0.0"], [V2_CONTEXT, "true __eou__", 1]]
-    corpus = read_corpus(write(tmp_path / "train.csv", delimited(rows)))
+@pytest.mark.parametrize("save", [delimited, workbook])
+@pytest.mark.parametrize("column", ["Utterance", "response"])
+def test_a_false_response_is_never_a_reference(tmp_path, column, save):
+    rows = [["Context", column, "Label"], [V2_CONTEXT, "false __eou__", "0.0"], [V2_CONTEXT, "true __eou__", 1]]
+    corpus = read_corpus(write(tmp_path / "train", save(rows)))
     assert [turns[-1] for turns in every_turns(corpus)] == ["true"]
     assert corpus.dropped == {"a false response (label 0)": 1}
 

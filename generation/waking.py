@@ -20,8 +20,8 @@ def wake(queues: Iterable[str]) -> None:
     transaction.on_commit(partial(send_wake_ups, set(queues)))
 
 
-def send_wake_ups(queues: Iterable[str]) -> None:
-    """A lost message costs a second or so, since workers look for themselves too. So this never waits or fails."""
+def send_wake_ups(queues: Iterable[str]) -> bool:
+    """Says whether they were sent. A lost one costs a second or so, since workers look for themselves too."""
     from celery import current_app
 
     redis = settings.BROKER_URL.startswith("redis")
@@ -31,7 +31,10 @@ def send_wake_ups(queues: Iterable[str]) -> None:
             for queue in queues:
                 current_app.send_task(TASK, queue=queue, connection=broker, retry=False, ignore_result=True)
     except Exception as error:
-        log.warning("The broker cannot be reached (%s). Queued work will start when it is back.", error)
+        cause = str(error).partition("\n")[0]
+        log.warning("The broker cannot be reached (%s). Running workers find their work without it.", cause)
+        return False
+    return True
 
 
 def unserved(queues: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A worker: one thread works, and another keeps its lease, shows that it lives, and looks for forgotten work."""
+"""A worker: one thread works, while others keep its lease, show that it lives, and look for forgotten work."""
 
 import logging
 import threading
@@ -31,19 +31,20 @@ class Worker:
     def __init__(self) -> None:
         self.queues: Sequence[str] = Queue.values
         self.holding: Work | None = None
-        self.busy = False
+        self.working = threading.Lock()
         # Held while the lease is renewed, so that no renewal lands after the work was put back.
         self.hand = threading.Lock()
 
     def drain(self, stopping: Callable[[], bool] = lambda: False) -> None:
         """Work until nothing is waiting."""
-        self.busy = True
+        if not self.working.acquire(blocking=False):
+            return
         try:
             while not stopping() and (work := leases.outlast_outage(self._next)):
                 if leases.outlast_outage(lambda: leases.claim(work)):
                     self._attempt(work)
         finally:
-            self.busy = False
+            self.working.release()
 
     def watch(self, queues: Sequence[str]) -> None:
         self.queues = queues
@@ -61,9 +62,9 @@ class Worker:
                 Heartbeat.objects.get_or_create(queue=queue, defaults={"at": Now()})
 
     def look(self) -> None:
-        """Finds work whose message was lost or whose worker died."""
-        if not self.busy and (work := self._next()):
-            send_wake_ups([work.queue])
+        """Finds work whose message was lost or whose worker died, and does it here if the broker is away."""
+        if not self.working.locked() and (work := self._next()) and not send_wake_ups([work.queue]):
+            self.drain()
 
     def _next(self) -> Work | None:
         request_scorings()

@@ -14,7 +14,7 @@ def checkpoint_folder(tmp_path_factory):
     from tests.csrr_model.tiny import QUICK
 
     folder = tmp_path_factory.mktemp("models") / "tiny-csrr"
-    overrides = QUICK | {"min_count": 1, "common_words": 0, "validate_every": 4}
+    overrides = QUICK | {"min_count": 1, "common_words": 0}
     train("csrr", dialogue_corpus(), folder, overrides=overrides, device="cpu", precision="fp32", quiet=True)
     return folder
 

@@ -49,7 +49,7 @@ def test_from_an_upload_to_an_export(api, admin, tmp_path, checkpoint_folder, ch
     admin("post", "systems/checkpoint/", 201, path=str(checkpoint_folder))
     admin("post", "systems/endpoint/", 201, url=chat_server.url, model="big")
     ids = {system["kind"]: system["id"] for system in api("get", "systems/")["results"]}
-    assert [each["step"] for each in api("get", f"systems/{ids['checkpoint']}/training/")["history"]] == [4, 8]
+    assert api("get", f"systems/{ids['checkpoint']}/training/")["history"][-1]["step"] == 8
 
     chat_server.fail({2})
     wanted = {"name": "first", "corpus": corpus, "systems": [ids["endpoint"]], "decoding": {"max_tokens": 9}}

@@ -150,7 +150,8 @@ def test_the_key_reaches_the_endpoint_and_no_page_log_or_export(chat_server, key
         urls += [f"/jobs/{job.pk}/{end}" for end in ("", "export/responses/", "export/responses/?format=csv")]
         urls += [f"/api/jobs/{job.pk}/{end}/" for end in ("progress", "responses")]
     for url in urls:
-        assert (response := admin_client.get(url)).status_code == 200
+        response = admin_client.get(url)
+        assert response.status_code == 200
         seen.append(response.getvalue().decode())
     assert "Bad key [key]" in seen[0] and "Is [key]." in "".join(seen)
     assert "0123456789abcdef" not in "".join(seen)

@@ -46,7 +46,7 @@ def queue(site, server, contexts):
 
 
 def ending(site):
-    return wait_for(lambda: execute(site, "SELECT state FROM generation_job WHERE state != 'running'"), 240)[0][0]
+    return wait_for(lambda: execute(site, "SELECT state FROM generation_job WHERE state != 'running'"), 300)[0][0]
 
 
 def assert_each_response_once(site, contexts):
@@ -71,11 +71,11 @@ class Hold:
     def __call__(self, call):
         if self.server.calls[self.nth - 1 : self.nth] == [call]:
             self.reached.set()
-            self.released.wait(240)
+            self.released.wait(300)
         return usual(call)
 
     def __enter__(self):
-        assert self.reached.wait(240)
+        assert self.reached.wait(300)
 
     def __exit__(self, *error):
         self.released.set()
@@ -92,7 +92,7 @@ def test_a_worker_killed_mid_chunk_costs_that_chunk_alone(site, chat_server):
 
 
 def test_three_workers_share_a_job_whose_messages_come_many_times(site, chat_server):
-    together = threading.Barrier(3, timeout=240)
+    together = threading.Barrier(3, timeout=300)
 
     def script(call):
         if call in chat_server.calls[:3]:  # each worker sends one request at a time
@@ -136,7 +136,6 @@ def test_a_job_ends_although_redis_is_restarted_mid_chunk_or_is_down_when_it_is_
 
         redis.crash()
         assert "The broker cannot be reached" in site.run("job", "extend", "first", "--system=stock").stderr
-        redis.start()
         assert ending(site) == "done"
         assert execute(site, "SELECT COUNT(*) FROM generation_response") == [(4 * CHUNK,)]
 

@@ -22,7 +22,8 @@ def expire_leases():
 
 
 def claimed():
-    assert leases.claim(chunk := leases.next_waiting(BOTH))
+    chunk = leases.next_waiting(BOTH)
+    assert leases.claim(chunk)
     return chunk
 
 

@@ -6,7 +6,6 @@ python -m benchmarks.files [CASE ...]
 import argparse
 import csv
 import gzip
-import json
 import os
 import random
 import subprocess
@@ -23,14 +22,9 @@ from pathlib import Path
 Command = list[str | Path]  # arguments to Python
 
 REJOINDER = Path(sys.executable).with_name("rejoinder")
-RATING_COLUMNS = ["context_id", "system", "annotator", "criterion", "score"]
 READ_RESPONSES = (
     "import sys; from generation.responses_file import read_responses;"
     "print(len(read_responses(sys.argv[1]).responses), 'responses')"
-)
-READ_RATINGS = (
-    "import sys; from csrr_model.tables import read_batches;"
-    f"print(sum(len(batch.lines) for batch in read_batches(sys.argv[1], {RATING_COLUMNS})), 'rows')"
 )
 UBUNTU = {"training": 898_142, "valid": 19_560, "test": 18_920}
 WORDS = [f"w{number}" for number in range(20_000)]
@@ -93,17 +87,6 @@ def write_oversized(path: Path, megabytes: int) -> Path:
     return path
 
 
-def write_ratings(path: Path) -> Path:
-    rows = ([f"c{n // 100}", f"s{n % 4}", f"a{n % 77}", "Fluency", n % 5 + 1] for n in range(1_000_000))
-    with path.open("w", newline="") as file:
-        if path.suffix == ".csv":
-            csv.writer(file).writerows([RATING_COLUMNS])
-            csv.writer(file).writerows(rows)
-        else:
-            file.writelines(json.dumps(dict(zip(RATING_COLUMNS, row, strict=True))) + "\n" for row in rows)
-    return path
-
-
 def write_responses(folder: Path, contexts: int) -> Path:
     path, texts = folder / "responses.csv", sentences(11)
     with path.open("w", newline="") as file:
@@ -142,8 +125,6 @@ CASES: dict[str, Callable[[Path], Command]] = {
     "ubuntu-raw": lambda folder: import_corpus(write_raw(folder)),
     "responses-10k": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 2_500)],
     "responses-1m": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 250_000)],
-    "ratings-csv": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.csv")],
-    "ratings-jsonl": lambda folder: ["-c", READ_RATINGS, write_ratings(folder / "ratings.jsonl")],
     "score-small": lambda folder: score(folder, 100, len(WORDS)),
     "score-large": lambda folder: score(folder, 4_501, len(WORDS)),
     "score-3m-vectors": lambda folder: score(folder, 100, 3_000_000),

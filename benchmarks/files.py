@@ -73,17 +73,17 @@ def write_raw(folder: Path) -> Path:
     return path
 
 
-def write_oversized(path: Path, megabytes: int) -> Path:
-    """Repeated text of this size, packed as the name says."""
-    megabyte = b'["Tea?","Yes, do."]\n' * 50_000
+def write_oversized(path: Path, megabytes: int, different_lines: int = 1) -> Path:
+    """Text of about this size, packed as the name says. The fewer lines differ, the tighter it packs."""
+    lines = "".join(f'["Tea?","{number % different_lines:07}"]\n' for number in range(53_000)).encode()
     if path.suffix == ".gz":
-        path.write_bytes(gzip.compress(megabyte) * megabytes)
+        path.write_bytes(gzip.compress(lines) * megabytes)
         return path
     with (
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("dialogues.jsonl", "w", force_zip64=True) as file,
     ):
-        file.writelines([megabyte] * megabytes)
+        file.writelines([lines] * megabytes)
     return path
 
 
@@ -129,10 +129,10 @@ CASES: dict[str, Callable[[Path], Command]] = {
     "score-large": lambda folder: score(folder, 4_501, len(WORDS)),
     "score-3m-vectors": lambda folder: score(folder, 100, 3_000_000),
     "import-3m-vectors": lambda folder: [REJOINDER, "import_vectors", write_vectors(folder, 3_000_000)],
-    "refuse-gzip": lambda folder: [REJOINDER, "score", write_oversized(folder / "responses.jsonl.gz", 50_000)],
+    "refuse-bomb": lambda folder: import_corpus(write_oversized(folder / "corpus.jsonl.gz", 50_000)),
     "refuse-rows": lambda folder: [REJOINDER, "score", write_responses(folder, 250_001)],
-    "refuse-corpus-zip": lambda folder: import_corpus(write_oversized(folder / "corpus.zip", 6_001)),
-    "refuse-corpus-gzip": lambda folder: import_corpus(write_oversized(folder / "corpus.jsonl.gz", 50_000)),
+    "refuse-zip": lambda folder: import_corpus(write_oversized(folder / "corpus.zip", 6_001)),
+    "refuse-gzip": lambda folder: import_corpus(write_oversized(folder / "corpus.jsonl.gz", 6_001, 9_999)),
 }
 
 

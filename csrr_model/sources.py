@@ -20,6 +20,8 @@ MB = 1_000_000
 MAX_BYTES = 2_000 * MB
 MAX_LINE = 250 * MB
 MAX_TEXT = 100_000  # characters in one cell or turn
+MAX_PACKING = 200  # real text shrinks some tens of times at most
+ALWAYS_UNPACKED = 100 * MB
 HEAD_BYTES = 1 << 18
 SURROGATE = re.compile("[\ud800-\udfff]")
 DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
@@ -103,6 +105,11 @@ def check_size(name: str, size: int, limit: int) -> None:
         raise BadFile(f"{name} holds more than {limit // MB:,} MB, the limit for this kind of file.")
 
 
+def check_packing(name: str, unpacked: int, packed: int) -> None:
+    if unpacked > max(ALWAYS_UNPACKED, MAX_PACKING * packed):
+        raise BadFile(f"{name} unpacks to more than {MAX_PACKING} times its size, the limit. Real text does not.")
+
+
 def text_fault(text: str) -> str | None:
     """Why a database could not or should not store this text, if so."""
     if len(text) > MAX_TEXT:
@@ -145,12 +152,13 @@ def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> I
     return archive.open(entry)
 
 
-def unpacked_size(gzipped: IO[bytes], limit: int) -> int:
+def unpacked_size(gzipped: IO[bytes], name: str, limit: int) -> int:
     """Counted up to just past the limit. Unpacking is far quicker than parsing, so a refusal comes in seconds."""
     size = 0
     with gzip.GzipFile(fileobj=gzipped) as unpacked:
         while size <= limit and (chunk := unpacked.read(MB)):
             size += len(chunk)
+            check_packing(name, size, gzipped.tell())
     gzipped.seek(0)
     return size
 
@@ -166,5 +174,5 @@ def open_source(
         check_size(name, path.stat().st_size, limit)
         gzipped = file.peek(2).startswith(b"\x1f\x8b")
         if gzipped and measure and file.seekable():
-            check_size(f"{name}, unpacked,", unpacked_size(file, limit), limit)
+            check_size(f"{name}, unpacked,", unpacked_size(file, name, limit), limit)
         yield Source(gzip.GzipFile(fileobj=file) if gzipped else file, name, encoding, limit)

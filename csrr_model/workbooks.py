@@ -8,7 +8,7 @@ from datetime import date, time
 from typing import IO, Any
 
 from csrr_model.errors import BadFile
-from csrr_model.sources import MB, Source, check_size, open_entry
+from csrr_model.sources import MB, Source, check_packing, check_size, open_entry
 
 MAX_UNPACKED = 1_000 * MB
 MAX_CELLS = 40_000_000
@@ -77,7 +77,9 @@ def _check_limits(name: str, content: IO[bytes]) -> None:
             raise BadFile(
                 f"{name} is an archive, not a table. Give the CSV, TSV, xlsx, JSON or JSON Lines file itself."
             )
-        check_size(f"{name}, unpacked,", sum(member.file_size for member in archive.infolist()), MAX_UNPACKED)
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_size(f"{name}, unpacked,", unpacked, MAX_UNPACKED)
+        check_packing(name, unpacked, content.seek(0, io.SEEK_END))
         for member in archive.infolist():
             if member.filename.startswith("xl/worksheets/") and _area(open_entry(archive, member, name)) > MAX_CELLS:
                 raise BadFile(

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from csrr_model.errors import BadFile
-from csrr_model.sources import MB, Source, check_size, open_entry, open_source, refusing, unpacked_size
+from csrr_model.sources import MB, Source, check_packing, check_size, open_entry, open_source, refusing, unpacked_size
 from csrr_model.workbooks import is_workbook
 
 MAX_BYTES = 6_000 * MB  # raw Ubuntu, the largest, unpacks to about half of that
@@ -32,13 +32,14 @@ class Member(NamedTuple):
 class Members:
     def __init__(self, path: Path, name: str, encoding: str) -> None:
         self.path, self.name, self.encoding = path, name, encoding
-        self.bytes = self.files = 0
+        self.bytes = self.files = self.bytes_on_disk = 0
 
     def __iter__(self) -> Iterator[Member]:
         if self.path.is_dir():
             yield from self._folder()
             return
         with open_source(self.path, self.name, self.encoding, MAX_BYTES) as source:
+            self.bytes_on_disk = self.path.stat().st_size or MAX_BYTES  # a pipe has no size
             if _is_tar(source):
                 yield from self._tar(source, PurePosixPath(), 1)
             elif source.head_bytes.startswith(b"PK") and self._is_zip_of_files():
@@ -60,7 +61,9 @@ class Members:
             for name in sorted(names):
                 if _is_wanted(inner / name):
                     with refusing(f"{self.name}/{inner / name}"), Path(parent, name).open("rb") as file:
-                        self._count(os.fstat(file.fileno()).st_size)
+                        size = os.fstat(file.fileno()).st_size
+                        self.bytes_on_disk += size
+                        self._count(size)
                         yield from self._open(file, inner / name, 0)
 
     def _zip(self, file: Path | IO[bytes], inside: PurePosixPath, depth: int) -> Iterator[Member]:
@@ -85,7 +88,7 @@ class Members:
             # Both kinds are read by going back and forth, which a stream from an archive cannot do.
             stream = io.BytesIO(Source(stream, name, limit=MAX_INNER_ARCHIVE).bytes.read())
         if path.name.lower().endswith(GZIPPED):
-            self._count(unpacked_size(stream, MAX_BYTES - self.bytes), files=0)
+            self._count(unpacked_size(stream, name, MAX_BYTES - self.bytes), files=0)
             stream = gzip.GzipFile(fileobj=stream)
         if not _plain_name(path).endswith(ARCHIVES):
             yield Member(path, Source(stream, name, self.encoding, MAX_BYTES))
@@ -101,6 +104,7 @@ class Members:
         self.bytes += size
         self.files += files
         check_size(f"{self.name}, unpacked,", self.bytes, MAX_BYTES)
+        check_packing(self.name, self.bytes, self.bytes_on_disk)
         if self.files > MAX_FILES:
             raise BadFile(f"{self.name} holds more than {MAX_FILES:,} files, the limit.")
 

@@ -1,6 +1,5 @@
 import pytest
 
-from csrr_model import workbooks
 from csrr_model.errors import BadFile
 from csrr_model.tables import read_rows
 from tests.files import workbook, write, zipped
@@ -52,9 +51,13 @@ def test_a_stray_cell_far_away_is_refused_before_memory_is_reserved_for_it(tmp_p
         read(tmp_path, content)
 
 
-def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 1_000_000)
-    with pytest.raises(BadFile, match="unpacked, holds more than 1 MB"):
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("workbooks.MAX_UNPACKED", "unpacked, holds more than 1 MB"), ("sources.ALWAYS_UNPACKED", "200 times its size")],
+)
+def test_a_workbook_that_unpacks_past_a_limit_is_refused(tmp_path, monkeypatch, limit, message):
+    monkeypatch.setattr(f"csrr_model.{limit}", 1_000_000)
+    with pytest.raises(BadFile, match=message):
         read(tmp_path, zipped({"xl/workbook.xml": " " * 2_000_000}))
 
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from csrr_model import sources
 from csrr_model.corpora import members, read_corpus, write_corpus
 from csrr_model.errors import BadFile
 from csrr_model.sources import MB, text_fault
@@ -205,7 +206,7 @@ def test_a_faulty_corpus_is_refused_with_its_cause(tmp_path, files, message):
         read_corpus(folder_of(tmp_path, files))
 
 
-@pytest.mark.parametrize(
+every_packing = pytest.mark.parametrize(
     "pack",
     [
         zipped,
@@ -216,6 +217,23 @@ def test_a_faulty_corpus_is_refused_with_its_cause(tmp_path, files, message):
     ],
     ids=["zip", "tar", "zip in zip", "tar in zip", "gzip in zip"],
 )
+
+
+@every_packing
+def test_an_archive_that_is_packed_tighter_than_any_text_is_refused_unread(tmp_path, monkeypatch, pack):
+    path = write(tmp_path / "upload", pack({"a.jsonl": OWN["turns.jsonl"].encode() + b"\n" * 2 * MB}))
+    monkeypatch.setattr(sources, "ALWAYS_UNPACKED", MB)
+    with pytest.raises(BadFile, match="unpacks to more than 200 times its size"):
+        read_corpus(path)
+
+
+@every_packing
+def test_a_large_archive_of_ordinary_text_is_read(tmp_path, monkeypatch, pack):
+    monkeypatch.setattr(sources, "ALWAYS_UNPACKED", 0)
+    assert sum(sizes(read_corpus(write(tmp_path / "upload", pack({"a.txt": daily(*range(200)).encode()}))))) == 200
+
+
+@every_packing
 def test_an_archive_that_unpacks_past_the_limit_is_refused_before_its_text_is_parsed(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(members, "MAX_BYTES", MB)
     path = write(tmp_path / "upload", pack({"a.jsonl": b"{not json\n" * 110_000}))

@@ -50,7 +50,7 @@ class _Outbox:
 
 
 def archive(results: Results) -> Iterator[bytes]:
-    # Whatever can fail does so here, before a download has begun.
+    # Whatever can be refused is refused here, before a download has begun.
     return _zipped(dict(_files(results)))
 
 
@@ -79,7 +79,7 @@ def _files(results: Results) -> Iterator[tuple[str, Iterable[bytes]]]:
     figures |= {f"metrics-{metric}": ("metrics", metric) for metric in plottable_metrics(results)}
     for name, (figure, metric) in figures.items():
         for format in ("svg", "pdf"):
-            yield f"figures/{name}.{format}", [figure_file(results, figure, format, metric)]
+            yield f"figures/{name}.{format}", figure_file(results, figure, format, metric)
     yield "ratings.jsonl", as_jsonl(RATING_COLUMNS, rating_rows(study))
     yield "ratings.csv", as_csv(RATING_COLUMNS, rating_rows(study))
     yield "responses.jsonl", as_jsonl(("context_id", "context", "system", "response", "reference"), _responses(study))

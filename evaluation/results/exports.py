@@ -79,4 +79,4 @@ def _analysed(study: Study, what: str, format: str, scope: str, metric: str) -> 
         return [methods_document(results).encode()]
     if what == "table":
         return [write_table(results.report, format)]
-    return [figure_file(results, what, format, metric)]
+    return list(figure_file(results, what, format, metric))

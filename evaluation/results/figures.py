@@ -1,5 +1,7 @@
 """A study's figures: as panels for the page, and put together as files."""
 
+from collections.abc import Iterator
+
 from csrr_model.errors import Refusal
 from evaluation.results.summary import Results
 from evaluation.stats import charts
@@ -30,7 +32,8 @@ def panels(results: Results, figure: str, metric: str = "", width: float = chart
     ]
 
 
-def figure_file(results: Results, figure: str, format: str, metric: str = "") -> bytes:
+def figure_file(results: Results, figure: str, format: str, metric: str = "") -> Iterator[bytes]:
+    """Refuses at once; the slow part, writing a PDF, waits until the file is read."""
     if not (found := panels(results, figure, metric, _width_on_paper(results, figure))):
         needs = {
             "pairs": "ratings of two systems",
@@ -39,7 +42,7 @@ def figure_file(results: Results, figure: str, format: str, metric: str = "") ->
         raise Refusal(f"There is no {figure} figure yet: it needs {needs.get(figure, 'ratings')}.")
     caveats = ["Simulated ratings"] * results.study.simulated + ["Partial results"] * bool(results.partial)
     drawing = charts.side_by_side(found, f"{results.study.name}: {figure}", ". ".join(caveats))
-    return as_pdf(drawing) if format == "pdf" else as_svg(drawing).encode()
+    return map(as_pdf, [drawing]) if format == "pdf" else iter([as_svg(drawing).encode()])
 
 
 def _width_on_paper(results: Results, figure: str) -> float:

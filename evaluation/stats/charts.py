@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evaluation.stats.comparison import Comparison, Mean
-from evaluation.stats.correlation import Points
+from evaluation.stats.correlation import Points, spearman
 from evaluation.stats.drawing import Box, Dot, Drawing, Line, Shape, Text
-from evaluation.stats.wording import p_value
+from evaluation.stats.wording import decimal, p_value
 
 ON_SCREEN = 340  # a panel's width
 ON_PAPER = 660  # a figure's: 17.5 cm, so that its type is still 7 points across a two-column page
@@ -126,6 +126,8 @@ def metric_panel(found: Points, metric: str, criterion: str, points: int, width:
     across = Axis(float(found.metric.min()), float(found.metric.max()), 30, width - 16)
     up = Axis(1, points, drawing.height - 44, TOP + 18)
     drawing.shapes.append(Text(0, TOP + 2, "Mean score", colour="muted"))
+    if (rho := spearman(found)[0]) is not None:
+        drawing.shapes.append(Text(width - 8, TOP + 2, f"Spearman {decimal(rho)}".replace("-", "−"), "end", "muted"))
     for tick in up.ticks():
         y = up.at(tick)
         drawing.shapes += [Line(22, y, width - 8, y), Text(16, y, f"{tick:g}", "end", "muted")]
@@ -187,8 +189,10 @@ def _character_width(character: str) -> float:
 
 
 def _wrapped(name: str) -> list[str]:
-    if len(lines := textwrap.wrap(name, NAME_LENGTH)) <= 2:
-        return lines
+    for width in range(NAME_LENGTH if len(name) <= NAME_LENGTH else len(name) // 2, NAME_LENGTH + 1):  # evenest first
+        lines = textwrap.wrap(name, width, break_long_words=width == NAME_LENGTH)
+        if len(lines) <= 2 and all(len(line) <= width for line in lines):
+            return lines
     name = _shortened(name, 2 * NAME_LENGTH)
     return [name[:NAME_LENGTH], name[NAME_LENGTH:]]
 

@@ -52,7 +52,14 @@ class Pair:
     @property
     def outcome(self) -> tuple[str, str] | None:
         """Winner and loser, when the difference is significant after correction."""
-        if self.p_holm is None or self.p_holm >= SIGNIFICANCE or not self.difference:
+        return self._outcome(self.p_holm)
+
+    @property
+    def outcome_for_these_annotators(self) -> tuple[str, str] | None:
+        return self._outcome(self.p_holm_for_these_annotators)
+
+    def _outcome(self, p: float | None) -> tuple[str, str] | None:
+        if p is None or p >= SIGNIFICANCE or not self.difference:
             return None
         return (self.a, self.b) if self.difference > 0 else (self.b, self.a)
 

@@ -60,15 +60,15 @@ def response_points(
 def correlate(
     metric: str, criterion: str, points: Points | None, by_system: Sequence[tuple[float, float]]
 ) -> Correlation:
-    spearman, low, high = _spearman(points) if points else (None, None, None)
+    rho, low, high = spearman(points) if points else (None, None, None)
     pearson = None
     if len(by_system) >= FEWEST_SYSTEMS:
         pearson = _defined(_pearson(_moments(*np.array(by_system).T).sum(axis=1)))
     responses = len(points.human) if points else 0
-    return Correlation(metric, criterion, spearman, low, high, responses, pearson, len(by_system))
+    return Correlation(metric, criterion, rho, low, high, responses, pearson, len(by_system))
 
 
-def _spearman(points: Points) -> tuple[float | None, float | None, float | None]:
+def spearman(points: Points) -> tuple[float | None, float | None, float | None]:
     """The interval leaves out one context at a time, since the responses to a context are not independent."""
     context = group(points.context)
     sums = np.array([np.bincount(context, row) for row in _moments(mid_ranks(points.metric), mid_ranks(points.human))])

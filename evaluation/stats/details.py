@@ -8,7 +8,7 @@ from evaluation.stats.comparison import Comparison, Mean, Pair
 from evaluation.stats.jackknife import Test
 from evaluation.stats.report import Report
 from evaluation.stats.second_views import ZScore
-from evaluation.stats.wording import counted, decimal, interval, p_value
+from evaluation.stats.wording import counted, decimal, interval, listed, p_value
 from generation.metrics.catalog import LABELS
 
 
@@ -102,7 +102,8 @@ def _agreement(analysis: Analysis) -> Detail:
         "scores are the same, so read it with the share of pairs of scores that match."
     )
     columns = ["Criterion", "Alpha (95% interval)", "Exact", "Within one point", "Responses"]
-    notes = tuple(f"{row.criterion}: {row.note}" for row in analysis.agreement if row.note)
+    reasons = dict.fromkeys(row.note for row in analysis.agreement if row.note)
+    notes = tuple(f"{listed(row.criterion for row in analysis.agreement if row.note == why)}: {why}" for why in reasons)
     return Detail("Agreement between annotators", explanation, columns, rows, 1, notes)
 
 
@@ -115,7 +116,7 @@ def _correlations(report: Report) -> Detail:
         rows.append([LABELS[metric], *by_response, *(decimal(row.pearson_over_systems) for row in own)])
     explanation = (
         "Spearman's correlation between a response's metric and its mean score, with a 95% interval; then Pearson's "
-        "between systems' values and means, which says little when systems are few. The human reference is left out."
+        "between systems' values and means, which says little when systems are few. A human reference is left out."
     )
     columns = ["Metric", *report.analysis.criteria, *(f"{name}, systems" for name in report.analysis.criteria)]
     return Detail("Metrics against human scores", explanation, columns, rows)

@@ -5,10 +5,13 @@ for matplotlib or use its SVG. It is loaded only to write a PDF.
 """
 
 import io
+import math
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
+from itertools import groupby
 from typing import Any, Literal
 
 # On a page, results.css replaces these by their names.
@@ -121,22 +124,40 @@ def as_pdf(drawing: Drawing) -> bytes:
 
 
 def _paint(figure: Any, drawing: Drawing, to_page: Any) -> None:
-    from matplotlib.patches import Circle, Polygon, Rectangle
     from matplotlib.transforms import Affine2D
 
-    for shape in drawing.shapes:
-        common = {"color": THEME.get(shape.colour, shape.colour), "transform": to_page}
-        match shape:
-            case Box(x, y, width, height):
-                figure.add_artist(Rectangle((x, y), width, height, linewidth=0, **common))
-            case Line(x1, y1, x2, y2, _, width):
-                figure.add_artist(Polygon([(x1, y1), (x2, y2)], closed=False, lw=width * POINTS_A_PIXEL, **common))
-            case Dot(x, y, radius, _, opacity):
-                figure.add_artist(Circle((x, y), radius, linewidth=0, alpha=opacity, **common))
-            case Text(x, y, text, anchor, _, size, bold):
-                side = {"start": "left", "middle": "center", "end": "right"}[anchor]
-                # Its font is a tenth wider than Helvetica.
-                font = {"size": 0.9 * size * POINTS_A_PIXEL, "weight": "bold" if bold else "normal"}
-                figure.text(x, y + 0.35 * size, NOT_XML.sub(" ", text), ha=side, parse_math=False, **font, **common)
+    for collection in _collections(drawing.shapes, to_page):
+        figure.add_artist(collection)
+    for text in (shape for shape in drawing.shapes if isinstance(shape, Text)):
+        style = {
+            "size": 0.9 * text.size * POINTS_A_PIXEL,  # its font is a tenth wider than Helvetica
+            "weight": "bold" if text.bold else "normal",
+            "ha": {"start": "left", "middle": "center", "end": "right"}[text.anchor],
+            "color": _colour(text),
+        }
+        words = NOT_XML.sub(" ", text.text)
+        figure.text(text.x, text.y + 0.35 * text.size, words, parse_math=False, transform=to_page, **style)
     for x, y, part in drawing.parts:
         _paint(figure, part, Affine2D().translate(x, y) + to_page)
+
+
+def _collections(shapes: list[Shape], to_page: Any) -> Iterator[Any]:
+    """One for each kind of shape. An artist for each shape would take ten times as long."""
+    from matplotlib.collections import CircleCollection, LineCollection, PolyCollection
+
+    if boxes := [shape for shape in shapes if isinstance(shape, Box)]:
+        square = ((0, 0), (1, 0), (1, 1), (0, 1))
+        corners = [[(box.x + i * box.width, box.y + j * box.height) for i, j in square] for box in boxes]
+        yield PolyCollection(corners, facecolors=[*map(_colour, boxes)], linewidths=0, transform=to_page)
+    if lines := [shape for shape in shapes if isinstance(shape, Line)]:
+        ends = [[(line.x1, line.y1), (line.x2, line.y2)] for line in lines]
+        widths = [line.width * POINTS_A_PIXEL for line in lines]
+        yield LineCollection(ends, colors=[*map(_colour, lines)], linewidths=widths, transform=to_page)
+    dots = (shape for shape in shapes if isinstance(shape, Dot))
+    for (radius, colour), alike in groupby(dots, lambda dot: (dot.radius, (_colour(dot), dot.opacity))):
+        area, centres = math.pi * (radius * POINTS_A_PIXEL) ** 2, [(dot.x, dot.y) for dot in alike]
+        yield CircleCollection([area], facecolors=[colour], linewidths=0, offsets=centres, offset_transform=to_page)
+
+
+def _colour(shape: Shape) -> str:
+    return THEME.get(shape.colour, shape.colour)

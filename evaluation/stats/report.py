@@ -50,10 +50,7 @@ class Report:
                 if annotators <= FEW_ANNOTATORS
                 else "As a few people did most of the work"
             )
-            warnings.append(
-                f"{few}, intervals that allow for other people's tastes can be very wide. "
-                "The tests for these annotators alone are given with the pairs."
-            )
+            warnings.append(f"{few}, intervals that allow for other people's tastes can be very wide.")
         return list(filter(None, warnings))
 
     def document(self) -> dict[str, Any]:

@@ -22,6 +22,7 @@ class Cell:
     best: bool = False
     mark: str = ""
     human: bool = False
+    for_these_annotators: str = ""  # a second interval, when annotators are few
 
     @property
     def text(self) -> str:
@@ -52,6 +53,10 @@ class Table:
     @property
     def notes(self) -> list[str]:
         return self.metric_notes + self.further_notes
+
+    @property
+    def has_second_intervals(self) -> bool:
+        return any(cell.for_these_annotators for column in self.human for cell in column.cells.values())
 
     def rows(self, columns: list[Column], *, floors: bool = True) -> list[tuple[str, list[Cell]]]:
         names = self.systems + (self.floors if floors else [])
@@ -92,7 +97,9 @@ def _human_columns(report: Report) -> list[Column]:
         best = _best({mean.system: mean.mean for mean in means if mean.system not in report.references}, digits)
         marks = dict.fromkeys(lead.beaten, BELOW_BEST) | ({lead.best.system: ABOVE_ALL} if lead.clear else {})
         for mean in means:
-            cell = Cell(mean.mean, mean.low, mean.high, digits, mean.system in best, marks.get(mean.system, ""), True)
+            these, mark = mean.for_these_annotators, marks.get(mean.system, "")
+            second = interval(these.low, these.high, digits) if these and not mean.note else ""
+            cell = Cell(mean.mean, mean.low, mean.high, digits, mean.system in best, mark, True, second)
             columns[criterion].cells[mean.system] = cell
     return list(columns.values())
 

@@ -24,6 +24,12 @@ class Lead:
     def clear(self) -> bool:
         return bool(self.rivals) and len(self.beaten) == len(self.rivals)
 
+    @property
+    def clear_for_these_annotators(self) -> bool:
+        return bool(self.rivals) and all(
+            pair.outcome_for_these_annotators == (self.best.system, name) for name, pair in self.rivals.items()
+        )
+
 
 def leads(comparison: Comparison, references: Collection[str]) -> dict[str, Lead]:
     """The human reference stays out, unless there would be nothing left to compare."""
@@ -53,6 +59,8 @@ def headline(comparison: Comparison, references: Collection[str]) -> str:
             sentence += f" On {listed(undecided)}, no system is shown to be ahead of all the others."
     else:
         sentence = f"No system is shown to be ahead of all the others. {_highest(found)}".rstrip()
+    if narrowly := {name: lead for name, lead in found.items() if lead.clear_for_these_annotators and not lead.clear}:
+        sentence += f" For these annotators alone, {_by_leader(narrowly, 'is ahead')}."
     compared = {name for pair in pairs for name in (pair.a, pair.b)}
     if aside := [name for name in comparison.names if name in references and name not in compared]:
         sentence += f" This leaves aside the human reference ({listed(aside)})."

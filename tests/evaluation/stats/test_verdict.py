@@ -1,6 +1,7 @@
 import pytest
 
 from evaluation.stats.report import SIMULATED
+from evaluation.stats.table import build_table
 from evaluation.stats.terminal import as_text
 from evaluation.stats.verdict import explanation, leads
 from tests.evaluation.stats.samples import crossed, drawn, report_of
@@ -68,3 +69,14 @@ def test_small_scores_are_printed_with_more_decimals():
 
 def test_a_name_cannot_drive_the_terminal():
     assert "\x1b" not in as_text(report_of(drawn({"\x1b[2JA": 4, "B": 2})))
+
+
+def test_a_lead_that_holds_for_few_annotators_only_is_named_as_that():
+    rows = crossed(
+        lambda context, system, who: 2 + context % 2 + (system == "A") * (context % 3 > 0) * who, "AB", 30, 3
+    )
+    report = report_of(rows)
+    assert report.headline.startswith("No system is shown to be ahead")
+    assert report.headline.endswith("For these annotators alone, A is ahead on Fluency.")
+    assert build_table(report).human[0].cells["B"].for_these_annotators == "2.31 to 2.69"
+    assert not build_table(report_of(drawn({"A": 4, "B": 2}))).has_second_intervals

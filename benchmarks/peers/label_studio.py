@@ -61,6 +61,7 @@ class LabelStudio(Peer):
     name = "Label Studio"
     requirement = "label-studio==1.23.2"
     response_selector = ".response .lsf-richtext__container"
+    submit_selector = "button[name=submit]"
 
     def __init__(self, folder: Path, stack: ExitStack, environment: Path) -> None:
         super().__init__(folder, stack, environment)
@@ -117,6 +118,3 @@ class LabelStudio(Peer):
     def enter(self, page: Page, scores: Scores) -> None:
         for criterion, score in scores.items():
             page.locator(f".{criterion} input").nth(score - 1).check()
-
-    def submit(self, page: Page) -> None:
-        page.get_by_role("button", name="Submit").first.click()

@@ -41,6 +41,7 @@ class Pearmut(Peer):
     name = "Pearmut"
     requirement = "pearmut==1.1.6"
     response_selector = ".output_tgt"
+    submit_selector = "#button_next"
 
     def write(self, work: Work) -> None:
         lists: list[list[Any]] = [[] for _ in range(work.annotators)]
@@ -87,6 +88,3 @@ class Pearmut(Peer):
     def enter(self, page: Page, scores: Scores) -> None:
         for criterion, score in scores.items():
             page.locator(f"input[data-slider={criterion}]").fill(str(score))
-
-    def submit(self, page: Page) -> None:
-        page.click("#button_next")

@@ -13,7 +13,7 @@ from benchmarks.annotator import Session
 from benchmarks.peers.tool import Annotator, Peer, Rating, Scores, serve, sign_in
 from benchmarks.peers.work import CRITERIA, Work
 
-INSTANCE = re.compile(r'id="instance_id" name="instance_id" value="(\d+)"')
+INSTANCE = re.compile(r'id="instance_id"[^>]* value="(\d+)"')
 SECRET = secrets.token_hex()
 
 
@@ -43,6 +43,7 @@ class Potato(Peer):
     name = "Potato"
     requirement = "potato-annotation==2.12.1"
     response_selector = "#text-content b"
+    submit_selector = "#next-btn"
 
     def write(self, work: Work) -> None:
         home = self.site(work.name, self.programs / "potato").home
@@ -88,7 +89,4 @@ class Potato(Peer):
 
     def enter(self, page: Page, scores: Scores) -> None:
         for criterion, score in scores.items():
-            page.locator(f'form#{criterion} input[value="{score}"] + label').click()
-
-    def submit(self, page: Page) -> None:
-        page.click("#next-btn")
+            page.locator(f'form#{criterion} input[value="{score}"]').check()

@@ -32,6 +32,7 @@ class RejoinderAnnotator(Annotator):
 class Rejoinder(Tool):
     name = "Rejoinder"
     response_selector = ".turn p"
+    submit_selector = "#rating .primary"
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         super().__init__(folder, stack)
@@ -71,6 +72,3 @@ class Rejoinder(Tool):
 
     def enter(self, page: Page, scores: Scores) -> None:
         page.keyboard.type("".join(map(str, scores.values())))
-
-    def submit(self, page: Page) -> None:
-        page.keyboard.press("Enter")

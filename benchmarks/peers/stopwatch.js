@@ -1,20 +1,23 @@
-// Times from the click or key that submits a screen until another response is laid out, and until it is painted.
+// Presses the submit button, and times how long it takes until another response is laid out, and until it is painted.
 // Its state is in sessionStorage, because a tool may load a new document for each screen.
 (selector) => {
+  const PAUSE = 100; // ms, in which the program that drives the browser falls idle
   const now = () => performance.timeOrigin + performance.now();
   const shown = () => document.querySelector(selector)?.textContent;
-  const armed = () => sessionStorage.stopwatchText !== undefined;
+  let running = JSON.parse(sessionStorage.stopwatch ?? "null");
 
-  window.stopwatch = { arm: () => void (sessionStorage.stopwatchText = shown()) };
-  for (const type of ["click", "keydown"]) {
-    addEventListener(type, (event) => event.isTrusted && (sessionStorage.stopwatchStart = now()), true);
-  }
+  window.timeSubmit = (button) =>
+    setTimeout(() => {
+      running = { text: shown(), start: now() };
+      button.click();
+    }, PAUSE);
+  addEventListener("pagehide", () => (sessionStorage.stopwatch = JSON.stringify(running)));
   new MutationObserver(() => {
-    if (!armed() || !shown() || shown() === sessionStorage.stopwatchText) return;
+    if (!running || !shown() || shown() === running.text) return;
     if (!document.querySelector(selector).getBoundingClientRect().height) return;
-    const start = Number(sessionStorage.stopwatchStart);
+    const { start } = running;
     const laidOut = now() - start;
-    delete sessionStorage.stopwatchText;
+    running = null;
     requestAnimationFrame(() => setTimeout(() => console.log(`stopwatch ${laidOut} ${now() - start}`)));
   }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
 }

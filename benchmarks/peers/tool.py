@@ -3,9 +3,10 @@
 import random
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from playwright.sync_api import Page
 
 from benchmarks.annotator import Session, Unconfirmed
 from benchmarks.peers.work import CRITERIA, POINTS, Work, pseudonym
-from tests.sites import Site, wait_for
+from tests.sites import Site
 
 Rating = tuple[str, str, str, int]  # annotator, response, criterion, score
 Scores = dict[str, int]  # by criterion
@@ -51,6 +52,7 @@ class Tool(ABC):
 
     name: ClassVar[str]
     response_selector: ClassVar[str]  # of the elements that show the responses being rated
+    submit_selector: ClassVar[str]
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         self.folder, self.stack = folder, stack
@@ -89,9 +91,6 @@ class Tool(ABC):
     def enter(self, page: Page, scores: Scores) -> None:
         """For the first response on the screen that has none."""
 
-    @abstractmethod
-    def submit(self, page: Page) -> None: ...
-
 
 class Peer(Tool):
     """Another tool, in an environment of its own."""
@@ -114,19 +113,15 @@ class Peer(Tool):
 
 
 def serve(site: Site, *arguments: object) -> None:
-    """Starts the server, and returns as soon as it answers."""
-
-    def answers() -> bool:
-        if process.poll() is not None:
-            raise RuntimeError(f"The server stopped:\n{site.log.read_text()}")
-        try:
+    """Starts the server in its data folder, and returns as soon as it answers."""
+    with site.log.open("a") as log:
+        process = site.start(*arguments, cwd=site.home, stdout=log, stderr=log)
+    while process.poll() is None:
+        with suppress(Unconfirmed):
             Session(site.url).get("/")
-        except Unconfirmed:
-            return False
-        return True
-
-    process = site.spawn(*arguments)
-    wait_for(answers, seconds=900)
+            return
+        time.sleep(0.01)
+    raise RuntimeError(f"The server stopped:\n{site.log.read_text()}")
 
 
 def sign_in(page: Page, url: str, session: Session) -> None:

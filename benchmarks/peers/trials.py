@@ -35,7 +35,9 @@ class Trial(ABC):
 
     def check(self) -> int:
         """Raises unless the export holds exactly the scores that were acknowledged. Returns how many there were."""
-        check_same(given := self.acknowledged(), self.tool.ratings(self.work, self.tool.export(self.work)))
+        if not (given := self.acknowledged()):
+            raise AssertionError(f"{self.tool.name} gave out nothing to rate.")
+        check_same(given, self.tool.ratings(self.work, self.tool.export(self.work)))
         return len(given)
 
     def medians(self) -> dict[str, float]:
@@ -111,8 +113,7 @@ class Launching(Trial):
     def acknowledged(self) -> list[Rating]:
         """Rates one screen, to show that what was launched is a study."""
         annotator = self.tool.annotator(self.work, 0)
-        if not annotator.rate():
-            raise AssertionError(f"{self.tool.name} launched a study with nothing to rate.")
+        annotator.rate()
         return annotator.acknowledged
 
 
@@ -127,11 +128,12 @@ class Browsing(Trial):
         stopwatch = Path(__file__).with_name("stopwatch.js").read_text()
         page.add_init_script(f"({stopwatch})({tool.response_selector!r})")
         requests: list[Request] = []
-        page.on("requestfinished", lambda request: requests.append(request))
+        page.on("requestfinished", note := lambda request: requests.append(request))
         tool.visit(work, page)
         page.wait_for_selector(tool.response_selector)
         page.wait_for_load_state("networkidle")
-        sizes = [request.sizes() for request in list(requests)]
+        page.remove_listener("requestfinished", note)
+        sizes = [request.sizes() for request in requests]
         kilobytes = sum(size["responseHeadersSize"] + size["responseBodySize"] for size in sizes) / 1000
         self.samples[f"First page, {self.screen}, kB"].append(kilobytes)
         self.rate()
@@ -141,9 +143,8 @@ class Browsing(Trial):
         for response in page.locator(tool.response_selector).all_text_contents():
             tool.enter(page, scores := random_scores(self.random))
             self.entered += [(pseudonym(0), response, *score) for score in scores.items()]
-        page.evaluate("stopwatch.arm()")
         with page.expect_console_message(lambda message: message.text.startswith("stopwatch ")) as message:
-            tool.submit(page)
+            page.eval_on_selector(tool.submit_selector, "button => timeSubmit(button)")
         page.wait_for_load_state()
         shown, painted = map(float, message.value.text.split()[1:])
         return {"Submit to next screen": shown, "The same until it is painted": painted}

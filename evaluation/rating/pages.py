@@ -77,7 +77,7 @@ def _screen_context(screen: Screen) -> dict[str, Any]:
         "number": f"{progress.number:,}",
         "total": f"{progress.total:,}",
         "percent": f"{100 * (progress.number - 1 + (first - 1) / screen.responses_in_all) / progress.total:.1f}",
-        "out_of": f" of {screen.responses_in_all}" if len(responses) < screen.responses_in_all else "",
+        "out_of": f" of {screen.responses_in_all}" if screen.responses_in_all > 1 else "",
         "same_dialogue": first > 1 and not screen.saved,
         "time_left": _duration(progress.seconds_left) if progress.seconds_left is not None else "",
         "long_scales": any(len(question.labels) > 7 for question in screen.questions),

@@ -4,15 +4,31 @@ The ORM takes ten times as long to build one of them as the database takes to an
 annotator waits meanwhile. Each statement runs unchanged on SQLite and PostgreSQL.
 """
 
-from collections.abc import Callable, Sequence
+import fcntl
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.models.sql import Query
 
 Row = TypeVar("Row", bound=models.Model)
+
+
+@contextmanager
+def queued_transaction() -> Iterator[None]:
+    """SQLite's waiting writers sleep for ever longer, while newcomers pass them. A file lock wakes them at once."""
+    with ExitStack() as stack:
+        if connections[DEFAULT_DB_ALIAS].vendor == "sqlite":
+            folder = os.open(settings.HOME, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        with transaction.atomic():
+            yield
 
 
 def select(statement: str, *values: object) -> list[tuple[Any, ...]]:

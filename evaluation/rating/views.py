@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from django.contrib.auth.decorators import login_not_required
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
@@ -76,7 +75,7 @@ def _asked_for(request: HttpRequest, annotator: Annotator) -> Place | None:
 def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     """The reply is made after the commit, so "Saved" is never shown for what could still be lost."""
     form, answers, problem = request.POST, None, ""
-    with transaction.atomic():
+    with sql.queued_transaction():
         leases.lock(annotator)
         place = places.find(annotator, form.get("screen", ""))
         if place is None:

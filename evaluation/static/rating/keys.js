@@ -17,6 +17,9 @@
     (scale ?? document.activeElement).scrollIntoView({ block: "nearest" });
   }
 
+  const foldOf = (form) => Math.min(innerHeight, form.querySelector(".foot").getBoundingClientRect().top);
+  const belowFold = (form, element) => element.getBoundingClientRect().top >= foldOf(form);
+
   function scoreOf({ key, code }) {
     // By the key's place too, for layouts whose digits need Shift or are in another script.
     const digit = /^\d$/.test(key) ? key : /^Digit(\d)$/.exec(code)?.[1];
@@ -34,6 +37,11 @@
       point?.click();
       if (point) moveTo(form, next);
     };
+    // Until a long dialogue has been read to its end, arrows scroll, and a digit scores nothing that was never seen.
+    if (target === stage && scale && belowFold(form, scale.closest(".response").querySelector("p"))) {
+      if (scoreOf(event)) return () => moveTo(form, scale);
+      if (key.startsWith("Arrow")) return;
+    }
     if (scoreOf(event)) return () => event.repeat || choose(points[scoreOf(event) - 1], scales[index + 1]);
     switch (key) {
       case "ArrowDown":
@@ -89,7 +97,6 @@
     if (alreadyRead) form.querySelector(".response").scrollIntoView({ block: "nearest" });
     else if (scrollY) scrollTo(0, 0);
     // On a radio button that is out of sight, Space would give a score instead of scrolling.
-    const fold = Math.min(innerHeight, form.querySelector(".foot").getBoundingClientRect().top);
-    (control.matches(".primary") || control.getBoundingClientRect().top < fold ? control : stage).focus({ preventScroll: true });
+    (control.matches(".scale *") && belowFold(form, control) ? stage : control).focus({ preventScroll: true });
   });
 })();

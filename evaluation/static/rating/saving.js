@@ -45,6 +45,7 @@
 
   function arrive() {
     const form = currentForm();
+    if (form) form.noValidate = true; // or htmx would send two events to every radio button; see htmx:confirm
     for (const draft of drafts()) {
       const { screen, replaces } = draft.fields;
       if (screen === form?.elements.screen.value && replaces === form.elements.replaces.value) restore(form, draft);
@@ -70,6 +71,7 @@
   }
 
   stage.addEventListener("input", ({ target }) => target.form?.id === "rating" && keep(target.form));
+  stage.addEventListener("htmx:confirm", (event) => event.target.reportValidity?.() === false && event.preventDefault());
   stage.addEventListener("htmx:beforeRequest", ({ target }) => {
     if (target.id !== "rating") return;
     target.dataset.sent = "";

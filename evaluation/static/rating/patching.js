@@ -1,0 +1,39 @@
+// Swaps a screen in by changing only what differs from the last. Their scales are the same, and building those anew
+// would take the browser longer than all the rest of a save.
+(() => {
+  const REQUESTS = ["hx-get", "hx-post"]; // htmx reads these once, when it first meets an element
+
+  const alike = (old, fresh) =>
+    old.nodeName === fresh.nodeName && REQUESTS.every((name) => old.getAttribute(name) === fresh.getAttribute(name));
+
+  function patchAttributes(old, fresh) {
+    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+
+  // Returns the nodes that it added.
+  function patchChildren(parent, freshParent) {
+    const olds = [...parent.childNodes];
+    const freshOnes = [...freshParent.childNodes];
+    for (const surplus of olds.slice(freshOnes.length)) surplus.remove();
+    return freshOnes.flatMap((fresh, index) => {
+      const old = olds[index];
+      if (old?.isEqualNode(fresh)) return [];
+      if (!(old instanceof Element) || !alike(old, fresh)) {
+        old ? old.replaceWith(fresh) : parent.append(fresh);
+        return [fresh];
+      }
+      patchAttributes(old, fresh);
+      return patchChildren(old, fresh);
+    });
+  }
+
+  htmx.defineExtension("patch", {
+    handleSwap(style, stage, fragment) {
+      stage.querySelector("[popover]")?.togglePopover?.(false);
+      const added = patchChildren(stage, fragment);
+      for (const form of stage.querySelectorAll("form")) form.reset(); // what was entered is in no attribute
+      return added;
+    },
+  });
+})();

@@ -16,8 +16,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.files import WORDS, sentences, write_vectors
@@ -92,21 +94,36 @@ def fetch(connection: http.client.HTTPConnection, path: str, cookie: str) -> flo
     return time.perf_counter() - began
 
 
-def time_requests(site: Site, name: str, paths: dict[str, str], repeats: int) -> None:
+def repeated(run: Callable[[], float]) -> list[float]:
+    """Up to 16 timings, and fewer where they are long enough to be steady."""
+    times = [run()]
+    while len(times) < 16 and sum(times) < 2:
+        times.append(run())
+    return times
+
+
+def time_requests(site: Site, name: str, paths: dict[str, str]) -> None:
     pk, cookie = prepare(site, name)
     with serving(site) as connection:
         for title, path in paths.items():
-            first, *later = [fetch(connection, path.format(pk), cookie) for _ in range(1 + repeats)]
-            print(f"| {name} | {title} | {statistics.median(later):.3f} s | first: {first:.2f} s |", flush=True)
+            first, *later = repeated(partial(fetch, connection, path.format(pk), cookie))
+            usual = statistics.median(later or [first])
+            print(f"| {name} | {title} | {usual:.3f} s | first: {first:.2f} s |", flush=True)
 
 
 def time_command(site: Site, name: str, title: str, *arguments: str | Path) -> None:
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "manage.py", *arguments], env=site.env, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{title} failed.")
-    print(f"| {name} | `{title}` | {time.perf_counter() - began:.2f} s | {usage.ru_maxrss / 1024:.0f} MB |", flush=True)
+    peaks = []
+
+    def run() -> float:
+        began = time.perf_counter()
+        process = subprocess.Popen([sys.executable, "manage.py", *arguments], env=site.env, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{title} failed.")
+        peaks.append(usage.ru_maxrss / 1024)
+        return time.perf_counter() - began
+
+    print(f"| {name} | `{title}` | {statistics.median(repeated(run)):.2f} s | {max(peaks):.0f} MB |", flush=True)
 
 
 def five_columns(export: Path) -> Path:
@@ -116,7 +133,7 @@ def five_columns(export: Path) -> Path:
         rows = (row[:5] for row in csv.reader(source))
         writer = csv.writer(file)
         writer.writerow(next(rows))
-        while block := [row for _, row in zip(range(20_000), rows, strict=False)]:
+        while block := [*islice(rows, 20_000)]:
             writer.writerows(random.Random(0).sample(block, len(block)))
     return path
 
@@ -141,10 +158,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         site = Site(options.home or Path(scratch) / "home")
         for name in options.studies or STUDIES:
-            if name == "paper":
-                time_requests(site, name, PATHS, repeats=7)
-            else:
-                time_requests(site, name, dict(list(PATHS.items())[:2]), repeats=1)
+            time_requests(site, name, PATHS if name == "paper" else dict(list(PATHS.items())[:2]))
             time_commands(site, name)
 
 

@@ -152,7 +152,7 @@ def _collections(shapes: list[Shape], to_page: Any) -> Iterator[Any]:
     if lines := [shape for shape in shapes if isinstance(shape, Line)]:
         ends = [[(line.x1, line.y1), (line.x2, line.y2)] for line in lines]
         widths = [line.width * POINTS_A_PIXEL for line in lines]
-        yield LineCollection(ends, colors=[*map(_colour, lines)], linewidths=widths, transform=to_page)
+        yield LineCollection(ends, colors=[*map(_colour, lines)], linewidths=widths, zorder=1, transform=to_page)
     dots = (shape for shape in shapes if isinstance(shape, Dot))
     for (radius, colour), alike in groupby(dots, lambda dot: (dot.radius, (_colour(dot), dot.opacity))):
         area, centres = math.pi * (radius * POINTS_A_PIXEL) ** 2, [(dot.x, dot.y) for dot in alike]

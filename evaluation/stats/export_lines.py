@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from csrr_model.columns import Batch
 from csrr_model.sources import open_source
-from csrr_model.tables import Batch
 
 BYTES_A_BATCH = 2**18
 

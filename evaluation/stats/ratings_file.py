@@ -12,10 +12,13 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from csrr_model.columns import Batch
 from csrr_model.errors import BadFile
-from csrr_model.tables import Batch, read_batches
+from csrr_model.tables import read_batches
 from evaluation.stats.export_lines import NotAnExport, export_batches
 from evaluation.stats.ratings import UNKNOWN, Ints, Mask, Names, Ratings, collect, group
+from evaluation.stats.spellings import with_one_spelling
+from evaluation.stats.wording import counted
 
 NAMES = ("context_id", "system", "annotator", "criterion")
 OPTIONAL = ("counted", "reason", "shared_id", "position", "is_reference", "simulated")
@@ -33,7 +36,7 @@ class RatingsFile:
     ratings: Ratings
     references: frozenset[str]  # systems that are the human reference
     simulated: bool
-    without_score: int
+    notes: tuple[str, ...] = ()  # what was left out or read otherwise than it stands
 
 
 def read_ratings(path: Path, *, encoding: str = "utf-8") -> RatingsFile:
@@ -46,8 +49,9 @@ def read_ratings(path: Path, *, encoding: str = "utf-8") -> RatingsFile:
     score = table.parsed("score", _score, np.nan)
     scored = ~np.isnan(score)
     table = table.only(scored)
+    names, respelled = with_one_spelling(*map(table.names, NAMES))
     ratings = collect(
-        *map(table.names, NAMES),
+        *names,
         score=score[scored],
         excluded=~table.parsed("counted", _flag, True),
         shared=table.parsed("shared_id", defaultdict[str, int](count(1).__next__).__getitem__, 0),
@@ -55,7 +59,8 @@ def read_ratings(path: Path, *, encoding: str = "utf-8") -> RatingsFile:
     )
     _refuse_repeats(ratings, table.lines, table.name)
     references = np.unique(ratings.system[table.parsed("is_reference", _flag, False)])
-    return RatingsFile(ratings, frozenset(ratings.systems[n] for n in references), simulated, int((~scored).sum()))
+    notes = [] if scored.all() else [f"Left out: {counted(int((~scored).sum()), 'row')} without a score."]
+    return RatingsFile(ratings, frozenset(ratings.systems[n] for n in references), simulated, (*notes, *respelled))
 
 
 @dataclass(frozen=True)

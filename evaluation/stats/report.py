@@ -8,7 +8,6 @@ from evaluation.stats.correlation import Correlation
 from evaluation.stats.jackknife import FEW_ANNOTATORS, ONE_ANNOTATOR
 from evaluation.stats.ratings_file import RatingsFile
 from evaluation.stats.verdict import headline
-from evaluation.stats.wording import counted
 from generation.metrics.catalog import Row
 
 SIMULATED = "Simulated ratings: a program drew these scores, and no person gave them."
@@ -23,7 +22,7 @@ class Report:
     references: frozenset[str]  # the human reference is a yardstick, and does not compete for "best"
     simulated: bool
     partial: str = ""  # says how far an unfinished study is
-    left_out: str = ""
+    file_notes: tuple[str, ...] = ()
     metrics: list[Row] | None = None  # None for a ratings file
     metrics_note: str = ""  # what they are over, or why there are none
     correlations: list[Correlation] = field(default_factory=list)
@@ -35,7 +34,7 @@ class Report:
     @property
     def warnings(self) -> list[str]:
         """What nobody should read the numbers without."""
-        warnings = [SIMULATED if self.simulated else "", self.partial, self.left_out]
+        warnings = [SIMULATED if self.simulated else "", self.partial, *self.file_notes]
         annotators = self.analysis.counts.annotators
         if annotators == 1:
             warnings.append("One annotator gave every score: intervals and tests hold for that person only.")
@@ -69,5 +68,6 @@ class Report:
 
 def report_on_file(name: str, file: RatingsFile) -> Report:
     analysis = analyse(file.ratings)
-    left_out = f"Left out: {counted(file.without_score, 'row')} without a score." if file.without_score else ""
-    return Report(name, analysis, analysis.names, analysis.criteria, file.references, file.simulated, left_out=left_out)
+    return Report(
+        name, analysis, analysis.names, analysis.criteria, file.references, file.simulated, file_notes=file.notes
+    )

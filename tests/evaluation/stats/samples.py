@@ -24,7 +24,7 @@ def analysis_of(rows, **columns):
 
 
 def report_of(rows, references=(), simulated=False, title="ratings.csv"):
-    return report_on_file(title, RatingsFile(ratings_of(rows), frozenset(references), simulated, 0))
+    return report_on_file(title, RatingsFile(ratings_of(rows), frozenset(references), simulated))
 
 
 def drawn(quality, contexts=30, annotators=7, criteria=("Fluency",), share=1.0, seed=0):

@@ -4,17 +4,17 @@ import pytest
 from evaluation.stats.components import variance_components
 from evaluation.stats.jackknife import arrange
 from evaluation.stats.planning import plan
+from evaluation.stats.ratings import Names, collect
 from tests.evaluation.stats.samples import crossed, drawn, ratings_of
 
 
 def study_with_the_assumed_noise(gap, contexts, annotators, k, random):
     by_context, by_annotator = random.normal(0, 0.55**0.5, contexts), random.normal(0, 0.04**0.5, annotators)
-    rows = []
-    for cell, noise in enumerate(random.normal(0, 1.2**0.5, contexts * k)):
-        context, who = cell // k, cell % annotators
-        difference = gap + by_context[context] + by_annotator[who] + noise
-        rows += [(str(context), "A", str(who), "Fluency", difference), (str(context), "B", str(who), "Fluency", 0)]
-    return ratings_of(rows)
+    cell, system = np.divmod(np.arange(2 * contexts * k), 2)
+    context, who = cell // k, cell % annotators
+    difference = gap + by_context[context] + by_annotator[who] + random.normal(0, 1.2**0.5, contexts * k)[cell]
+    columns = (Names([f"{n:04}" for n in range(c.max() + 1)], c) for c in (context, system, who, 0 * cell))
+    return collect(*columns, score=difference * (system == 0), excluded=cell < 0, shared=0 * cell, position=0 * cell)
 
 
 @pytest.mark.parametrize(("contexts", "annotators", "k"), [(100, 7, 7), (100, 30, 3)])
@@ -22,6 +22,14 @@ def test_the_planned_gap_is_found_in_four_simulated_studies_of_five(contexts, an
     gap, random = plan(contexts, 2, annotators, k, 1).gap, np.random.default_rng(0)
     studies = (study_with_the_assumed_noise(gap, contexts, annotators, k, random) for _ in range(400))
     assert np.mean([arrange(study).difference(0, 1).test.p < 0.05 for study in studies]) == pytest.approx(0.8, abs=0.06)
+
+
+@pytest.mark.parametrize(("design", "power"), [((100, 3, 3), 0.29), ((100, 30, 3), 0.68), ((300, 30, 1), 0.84)])
+def test_three_designs_of_equal_cost_have_their_known_power(design, power):
+    random = np.random.default_rng(0)
+    studies = (study_with_the_assumed_noise(0.26, *design, random) for _ in range(1000))
+    found = np.mean([arrange(study).difference(0, 1).test.p < 0.05 for study in studies])
+    assert found == pytest.approx(power, abs=0.045)
 
 
 def test_at_equal_cost_more_annotators_and_then_more_contexts_find_a_smaller_gap():

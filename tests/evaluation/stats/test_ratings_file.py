@@ -92,3 +92,14 @@ def test_na_in_shared_id_shares_nothing(read):
 
 def test_a_header_alone_is_no_error(read):
     assert report_on_file("ratings.csv", read(f"{HEADER}\n")).headline == "There are no ratings yet."
+
+
+def test_a_name_typed_another_way_is_read_as_its_commonest_spelling(read):
+    file = read(f"{HEADER}\n1,my gpt,Ann,fluency.,5\n2,My  GPT,ann,Fluency,2\n3,my gpt,Ann,Fluency,3\n")
+    assert {row[1:4] for row in rows_of(file)} == {("my gpt", "Ann", "Fluency")}
+    assert report_on_file("ratings.csv", file).warnings[0] == "Read 'My  GPT' as 'my gpt'."
+
+
+def test_names_that_differ_in_case_stay_apart_when_one_person_scores_both(read):
+    file = read(f"{HEADER}\nx,gpt,Ann,Fluency,5\nx,GPT,Ann,Fluency,2\nX,GPT,Ann,Fluency,2\n")
+    assert (file.ratings.systems, file.ratings.contexts, file.notes) == (["GPT", "gpt"], ["X", "x"], ())

@@ -118,8 +118,12 @@ def read_toml(content: bytes, file_name: str) -> dict[str, Any]:
         raise BadFile(f"{file_name} is larger than 1 MB, the limit for a study file.")
     try:
         described = FileSerializer(data=tomllib.loads(content.decode("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise BadFile(f"{file_name} is not UTF-8 text, as TOML must be. Save it again as UTF-8.") from error
     except (ValueError, RecursionError) as error:
-        raise BadFile(f"{file_name} is not a TOML file in UTF-8: {error}.") from error
+        raise BadFile(f"{file_name} is not a TOML file: {error}.") from error
+    if not described.initial_data:
+        raise BadFile(f"{file_name} holds no settings.")
     if not described.is_valid():
         raise BadFile(f"{file_name}, {_first_error(described.errors)}")
     return dict(described.validated_data)

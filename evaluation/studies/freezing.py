@@ -106,7 +106,8 @@ def _read(job: Job, systems: Sequence[System], context_ids: Sequence[int]) -> li
     rows = responses.values_list("context", "system", "pk", "text")
     said = {(context, system): (pk, text) for context, system, pk, text in rows}
     asked = {pk: (key, turns) for pk, key, turns in contexts.values_list("pk", "key", "turns")}
-    return [Answered(*asked[context], [said[context, system.pk] for system in systems]) for context in context_ids]
+    system_ids = [system.pk for system in systems]
+    return [Answered(*asked[context], [said[context, system] for system in system_ids]) for context in context_ids]
 
 
 def _items(contexts: Sequence[Answered], levelled: bool, seed: int) -> list[FrozenItem]:

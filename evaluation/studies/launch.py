@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from math import ceil
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
@@ -25,6 +26,8 @@ from evaluation.studies.seats import add_seats, check_seat_count
 from generation import audit
 from generation.bulk import insert_rows
 
+BATCHES_A_TRANSACTION = 4  # one for each table: about 30 ms in all
+
 
 def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
     """Also invites `links` annotators at the moment when it opens; with None, as many as it lacks to finish."""
@@ -40,7 +43,7 @@ def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
     for leftovers in item_batches(study):
         with _while_current(study, attempt):
             remove_items(leftovers)
-    rows_each = 1 + 2 * len(frozen.systems) + study.ratings_per_response
+    rows_each = ceil((1 + 2 * len(frozen.systems) + study.ratings_per_response) / BATCHES_A_TRANSACTION)
     for kind in Item.Kind:
         for batch in batches(list(enumerate(item for item in frozen.items if item.kind == kind)), rows_each):
             with _while_current(study, attempt):

@@ -12,17 +12,17 @@ LENGTH_RATIO = 1.75
 LENGTH_WORDS = 4
 EXAMPLE_LENGTH = 90
 
-_UNKNOWN = re.compile(r"<\s*(?:unk|oov)\s*>|\[unk\]|\b_*unk_*\b|\ufffd|⁇", re.I)
+# For lower-case text. Where each alternative starts with a plain character, a search is several times quicker.
+_UNKNOWN = re.compile(r"unk(?<![^\W_]unk)_*\b|<\s*oov\s*>|\ufffd|⁇")
 _SELF = re.compile(
     r"\b(?:as an ai|(?:language|ai) (?:model|assistant)"
     r"|i(?:'m|’m| am) (?:just )?an? (?:ai|chatbot|bot|virtual assistant)"
     r"|chatgpt|openai|anthropic|smollm\w*|hugging ?face|qwen\w*|deepseek|gpt-?\d\w*"
-    r"|(?:i(?:'m|’m| am)|my name is) (?:claude|gemini|gemma|llama|mistral))\b",
-    re.I,
+    r"|(?:i(?:'m|’m| am)|my name is) (?:claude|gemini|gemma|llama|mistral))\b"
 )
 _MARKUP = re.compile(
-    r"\*\*|```|^#+ |^(?:[-*•]|\d\.) |</?(?!unk|oov)[a-z_]+>|<\|\w+\|>|__\w+__|@@|^(?:assistant|user|bot|ai): ",
-    re.I | re.M,
+    r"\n(?:#+|[-*•]|\d\.|(?:assistant|user|bot|ai):) "  # at the start of a line
+    r"|\*\*|```|</?(?!unk|oov)[a-z_]+>|<\|\w+\|>|__\w+__|@@"
 )
 _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 _STYLES: dict[str, Callable[[str], object]] = {
@@ -42,9 +42,11 @@ class Leak:
 
 def find_leaks(texts: Texts) -> list[Leak]:
     found = [
-        _marked("Unknown-word marks", texts, lambda _, text: _UNKNOWN.search(text)),
-        _marked("A model naming itself", texts, lambda system, text: _SELF.search(text) or _names(text, system)),
-        _marked("Markup or special tokens", texts, lambda _, text: _MARKUP.search(text)),
+        _marked("Unknown-word marks", texts, lambda _, text: _UNKNOWN.search(text.lower())),
+        _marked(
+            "A model naming itself", texts, lambda system, text: _SELF.search(text.lower()) or _names(text, system)
+        ),
+        _marked("Markup or special tokens", texts, lambda _, text: _MARKUP.search("\n" + text.lower())),
         _length(texts),
         _repetition(texts),
         *(_style(what, texts, has_it) for what, has_it in _STYLES.items()),

@@ -85,6 +85,7 @@ def test_a_file_saved_by_notepad_reads_like_a_clean_one():
             b"ratings_per_reponse = 3",
             "ratings_per_reponse: There is no such setting here. Did you mean ratings_per_response?",
         ),
+        (b"# nothing\n", "holds no settings"),
         (b'seed = "many"', "seed: A valid integer is required."),
         (b"seed = 1.5", "seed: A valid integer is required."),
         (b'layout = "grid"', "layout: Give one of together, single."),

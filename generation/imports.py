@@ -1,5 +1,6 @@
 """Responses that were generated elsewhere."""
 
+import re
 from collections.abc import Mapping
 
 from django.contrib.auth.models import User
@@ -15,6 +16,9 @@ from generation.names import checked_name, refuse_twin_systems
 from generation.reading import contexts_in_order
 from generation.responses_file import ResponseSet
 from generation.systems import NO_REFERENCE, floor
+
+# One system's JSON Lines have a line for each context too, and would be stored as its replies.
+RESPONSES_FILE = re.compile(r'\{.*"response"\s*:|.*\bcontext_id\b')
 
 
 def import_responses(name: str, response_set: ResponseSet, owner: User | None) -> Job:
@@ -97,6 +101,8 @@ def match_outputs(job: Job, response_set: ResponseSet) -> dict[str, int]:
 
 def lines_as_responses(job: Job, system: str, lines: list[str], file_name: str) -> ResponseSet:
     """Line n answers the job's nth context."""
+    if lines and RESPONSES_FILE.match(lines[0]):
+        raise BadFile(f"{file_name} is a responses file, not one response a line. Add it as a table or JSON Lines.")
     contexts = list(contexts_in_order(job))
     if not any(lines[len(contexts) :]):  # editors leave blank lines at the end
         lines = lines[: len(contexts)]

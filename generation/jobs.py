@@ -104,6 +104,8 @@ def remove_system(job: Job, system: System, by: User | None) -> None:
         job.save(update_fields=["weights"])
         forget_metrics(job)
         finish_if_complete(job)
+        if job.state == Job.State.FAILED and not _unfinished_systems(job):
+            _set_state(job, Job.State.DONE)
         audit.record(by, "delete", job, f"the responses of {system.name}")
     delete_rows(job.responses.filter(system=system))
     if system.kind == System.Kind.FILE:

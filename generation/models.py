@@ -107,7 +107,8 @@ class System(Shareable):
 
     @property
     def description(self) -> str:
-        return "built in" if self.is_floor else f"{self.get_kind_display()} {self.origin}".strip()
+        kind = "built in" if self.is_floor else self.get_kind_display()
+        return kind if self.origin in ("", self.name) else f"{kind} {self.origin}"
 
     @property
     def folder(self) -> Path:

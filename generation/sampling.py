@@ -17,12 +17,14 @@ def draw(seed: int, key: str) -> int:
 
 
 def sample_contexts(corpus: Corpus, split: str, count: int | None, seed: int) -> list[int]:
-    """Ids, in an order that the seed fixes, so that a longer sample begins with a shorter one."""
+    """Ids, in an order that the seed fixes, so that a longer sample holds every shorter one."""
     keys = dict(corpus.contexts.filter(split=split).values_list("pk", "key"))
     if not keys:
         raise Refusal(f"{corpus.name!r} has no {split} contexts.")
     if count is not None and not 1 <= count <= len(keys):
         raise Refusal(f"{corpus.name!r} has {len(keys):,} {split} contexts: choose from 1 to that, not {count:,}.")
+    if count in (None, len(keys)):
+        return sorted(keys)  # the corpus's own order, which is that of outputs made for the whole split elsewhere
     return sorted(keys, key=lambda pk: draw(seed, keys[pk]))[:count]
 
 

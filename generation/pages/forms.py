@@ -9,6 +9,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.utils.html import format_html
 
 from csrr_model.config import MAX_BEAM, MAX_REPLY_TOKENS, Decoding
 from generation.jobs import DEFAULT_DECODING, MAX_SEED
@@ -130,22 +131,24 @@ class SystemsField(forms.TypedMultipleChoiceField):
     def offer(self, systems: QuerySet[System]) -> None:
         offered = {str(each.pk): each for each in systems.exclude(kind=System.Kind.FILE).order_by("pk")}
         self.coerce = offered.__getitem__
-        self.choices = _choices(sorted(offered.values(), key=attrgetter("is_floor")), attrgetter("description"))
+        ordered = sorted(offered.values(), key=attrgetter("is_floor"))
+        self.choices = [
+            (each.pk, format_html('{} <span class="help">{}</span>', each.name, note))
+            for each, note in _annotated(ordered, attrgetter("description"))
+        ]
 
 
 class CorpusField(forms.TypedChoiceField):
     def offer(self, corpora: list[Corpus]) -> None:
         self.coerce = {str(each.pk): each for each in corpora}.__getitem__
-        self.choices = _choices(corpora, lambda corpus: f"{corpus.dialogues.get('test', 0):,} test contexts")
+        sized = _annotated(corpora, lambda corpus: f"{corpus.dialogues.get('test', 0):,} test contexts")
+        self.choices = [(each.pk, f"{each.name} ({note})") for each, note in sized]
 
 
-def _choices(things: list[Named], describe: Callable[[Named], str]) -> list[tuple[int, str]]:
+def _annotated(things: list[Named], describe: Callable[[Named], str]) -> list[tuple[Named, str]]:
     """Those that share a name show their ids too."""
     names = Counter(each.name for each in things)
-    return [
-        (each.pk, f"{each.name} ({describe(each)}{f', id {each.pk}' if names[each.name] > 1 else ''})")
-        for each in things
-    ]
+    return [(each, describe(each) + (f", id {each.pk}" if names[each.name] > 1 else "")) for each in things]
 
 
 class JobForm(DecodingForm):
@@ -158,9 +161,7 @@ class JobForm(DecodingForm):
     split = forms.ChoiceField(
         choices={"test": "Test", "valid": "Validation"}, required=False, help_text="Tune on validation."
     )
-    seed = forms.IntegerField(
-        min_value=0, max_value=MAX_SEED, required=False, help_text="Fixes the sample and any sampling."
-    )
+    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False, help_text="For every draw.")
 
     def __init__(self, data: Any, user: User, wanted: Any) -> None:
         """`wanted` may name the corpus and systems to start with."""

@@ -54,6 +54,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     lacks_reference = not job.systems.filter(kind=System.Kind.REFERENCE).exists()
     context |= {
         "sees_corpus": job.corpus.is_visible_to(user),
+        "on_validation": job.contexts.values_list("split", flat=True)[0] == "valid",
         "decoding": Decoding(**job.decoding) if job.decoding else None,
         "can_add_reference": lacks_reference and job.contexts.exclude(reference=None).exists(),
         "failures": failures.order_by("-count", "error")[:5],

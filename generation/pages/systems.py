@@ -46,7 +46,7 @@ def new(request: HttpRequest, kind: str = "checkpoint") -> HttpResponse:
     context = {
         "form": form,
         "kind": kind,
-        "kinds": {each: System.Kind(each).label for each in REGISTRATIONS},
+        "kinds": {"checkpoint": "Checkpoint", "hub": "Hugging Face", "endpoint": "Endpoint"},
         "lacks_transformers": kind == "hub" and not systems.hub_is_installed(),
     }
     return render(request, "generation/system_new.html", context)

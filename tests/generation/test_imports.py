@@ -73,6 +73,12 @@ def test_lines_are_refused_if_the_counts_differ(count):
         imports.lines_as_responses(imported_job(), "mine", ["Hm."] * count, "mine.txt")
 
 
+@pytest.mark.parametrize("line", ['{"id": "c0", "response": "Hm."}', "context_id,context,system,response"])
+def test_a_responses_file_is_not_taken_for_lines(line):
+    with pytest.raises(BadFile, match="is a responses file"):
+        imports.lines_as_responses(imported_job(), "mine", [line] * 3, "mine.txt")
+
+
 def test_the_human_reference_joins_once_and_without_a_worker():
     job = imported_job()
     assert imports.add_reference(job) == imports.add_reference(job) == floor("reference")

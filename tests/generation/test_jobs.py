@@ -184,6 +184,13 @@ def test_a_system_that_is_no_longer_shared_generates_no_more(chat_server, resear
     assert not chat_server.calls
 
 
+def test_a_failed_job_is_done_once_the_system_that_failed_is_removed(chat_server):
+    job = finished(floor("stock"), keyless := chat_server.system(key_variable="ABSENT_KEY"))
+    assert job.state == "failed"
+    jobs.remove_system(job, keyless, None)
+    assert (state(job), job.error) == ("done", "")
+
+
 def test_removing_a_system_takes_its_responses_unless_a_study_uses_them():
     job = finished(stock := floor("stock"), reference := floor("reference"))
     study = draft_study("pilot", job, None)

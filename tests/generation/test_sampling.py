@@ -24,7 +24,11 @@ def test_a_sample_follows_from_the_seed_and_begins_with_every_shorter_one():
     sample = keys(first, "test", 8, 1)
     assert sample == keys(again, "test", 8, 1) == keys(first, "test", 20, 1)[:8]
     assert set(sample) != set(keys(first, "test", 8, 2))
-    assert sorted(keys(first, "valid", None, 1)) == [f"valid{n}" for n in range(5)]
+
+
+def test_the_whole_split_keeps_the_files_order_so_that_lines_made_for_it_fit():
+    corpus = stored_corpus(valid=12)
+    assert keys(corpus, "valid", None, 1) == keys(corpus, "valid", 12, 2) == [f"valid{n}" for n in range(12)]
 
 
 def test_a_checkpoint_is_refused_its_own_training_dialogues(checkpoint, tmp_path):

@@ -139,7 +139,7 @@ def test_systems_and_corpora_of_one_name_are_told_apart(admin_client):
     corpus, _ = stored_corpus(), stored_corpus()
     assert re.search("HRED new/HRED .* HRED old/HRED", words(admin_client.get("/systems/")))
     form = words(admin_client.get("/jobs/new/"))
-    assert f"HRED (Hugging Face model old/HRED, id {old.pk})" in form and f"10 test contexts, id {corpus.pk})" in form
+    assert f"HRED Hugging Face model old/HRED, id {old.pk}" in form and f"10 test contexts, id {corpus.pk})" in form
     both = {"corpus": corpus.pk, "systems": [old.pk, new.pk]}
     assert "Rename one first" in words(admin_client.post("/jobs/new/", both))
     admin_client.post(f"{old.get_absolute_url()}rename/", {"name": "Old"})

@@ -36,8 +36,12 @@ HAS_RATED = """
 @transaction.atomic(savepoint=False)
 def claim_next(annotator: Annotator) -> Assignment | None:
     """The assignment that they have in hand, or else their next one; None if there is none for them now."""
-    study = annotator.study
-    if not lock(annotator) or study.state != Study.State.OPEN:
+    return next_assignment(annotator) if lock(annotator) else None
+
+
+def next_assignment(annotator: Annotator) -> Assignment | None:
+    """For a caller who holds their `lock`."""
+    if annotator.study.state != Study.State.OPEN:
         return None
     last = latest(annotator)
     if last and not last.finished_at and not last.retired:

@@ -16,7 +16,6 @@ from evaluation.rating.screens import Advice, Ending, Frame, Question, Screen, W
 
 View = Callable[..., HttpResponse]
 LETTERS_ACROSS_A_PHONE = 50
-SKIP_REASONS = ("I do not understand it", "It is offensive or upsetting", "The text looks broken")
 
 
 def private(view: View) -> View:
@@ -84,7 +83,6 @@ def _screen_context(screen: Screen) -> dict[str, Any]:
         "replaces": digest(screen.saved),
         "shown": f"{time.time():.3f}",
         "longest_note": str(LONGEST_NOTE),
-        "skip_reasons": SKIP_REASONS,
     }
 
 

@@ -76,7 +76,7 @@ def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     """The reply is made after the commit, so "Saved" is never shown for what could still be lost."""
     form, answers, problem = request.POST, None, ""
     with sql.queued_transaction():
-        leases.lock(annotator)
+        may_go_on = leases.lock(annotator)
         place = places.find(annotator, form.get("screen", ""))
         if place is None:
             problem = UNKNOWN_SCREEN
@@ -86,7 +86,8 @@ def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
             answers = read_answers(form, place.positions, design_of(annotator.study).questions)
             problem = saving.save(place, answers)
         feedback_due = bool(place and answers and place.work.is_practice and not answers.replaces)
-        assignment = None if place and (problem or feedback_due) else leases.claim_next(annotator)
+        stays = place and (problem or feedback_due)
+        assignment = leases.next_assignment(annotator) if may_go_on and not stays else None
 
     if place and problem:
         return _again(request, place, answers, problem)

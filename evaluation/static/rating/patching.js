@@ -1,6 +1,8 @@
 // Swaps a screen in by changing only what differs from the last. Their scales are the same, and building those anew
 // would take the browser longer than all the rest of a save.
 (() => {
+  const stage = document.getElementById("stage");
+  const parsed = document.createElement("template");
   const REQUESTS = ["hx-get", "hx-post"]; // htmx reads these once, when it first meets an element
 
   const alike = (old, fresh) =>
@@ -28,12 +30,14 @@
     });
   }
 
-  htmx.defineExtension("patch", {
-    handleSwap(style, stage, fragment) {
-      stage.querySelector("[popover]")?.togglePopover?.(false);
-      const added = patchChildren(stage, fragment);
-      for (const form of stage.querySelectorAll("form")) form.reset(); // what was entered is in no attribute
-      return added;
-    },
+  // On the document, so that it comes after the listener that decides whether a reply is to be shown.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (!detail.shouldSwap) return;
+    detail.shouldSwap = false;
+    parsed.innerHTML = detail.serverResponse;
+    stage.querySelector("[popover]")?.togglePopover?.(false);
+    for (const added of patchChildren(stage, parsed.content)) if (added instanceof Element) htmx.process(added);
+    for (const form of stage.querySelectorAll("form")) form.reset(); // what was entered is in no attribute
+    stage.dispatchEvent(new Event("rating:swapped"));
   });
 })();

@@ -4,7 +4,8 @@
   const trouble = document.getElementById("trouble");
   const PREFIX = `rating ${location.pathname.slice(-7)} `; // tells links apart without storing one
   const LONGEST_WAIT = 8000;
-  let retry, wait;
+  const NOTICEABLE = 300;
+  let retry, wait, slow;
 
   const currentForm = () => document.getElementById("rating");
 
@@ -23,7 +24,7 @@
     ) ?? [];
 
   function keep(form) {
-    stage.querySelector(".saved")?.remove(); // that was said of the screen before
+    stage.querySelector(".saved")?.setAttribute("hidden", ""); // that was said of the screen before
     const draft = { fields: Object.fromEntries(new FormData(form)), sent: "sent" in form.dataset };
     withStorage((storage) => storage.setItem(PREFIX + draft.fields.screen, JSON.stringify(draft)));
   }
@@ -75,7 +76,12 @@
   stage.addEventListener("htmx:beforeRequest", ({ target }) => {
     if (target.id !== "rating") return;
     target.dataset.sent = "";
-    keep(target);
+    queueMicrotask(() => keep(target)); // once the request is on its way
+    slow = setTimeout(() => stage.classList.add("slow"), NOTICEABLE);
+  });
+  stage.addEventListener("htmx:afterRequest", () => {
+    clearTimeout(slow);
+    stage.classList.remove("slow");
   });
   stage.addEventListener("htmx:beforeSwap", ({ detail }) => {
     detail.shouldSwap = detail.xhr.getResponseHeader("Rating-Page") !== null;
@@ -86,7 +92,7 @@
     wait = undefined;
     trouble.textContent = "";
   });
-  stage.addEventListener("htmx:afterSwap", () => {
+  stage.addEventListener("rating:swapped", () => {
     const saved = stage.querySelector(".saved") ? "Saved. " : "";
     document.getElementById("announcer").textContent = saved + stage.querySelector("h1").textContent;
     arrive();

@@ -260,7 +260,7 @@ def test_choices_outlive_a_server_that_dies_mid_submit_before_or_after_its_commi
 
     def is_told_and_goes_on(scores, heading):
         expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
-        assert (chosen(page), page.locator(".saved").count()) == (scores, 0)
+        assert (chosen(page), page.locator(".saved:visible").count()) == (scores, 0)
         site.server = site.serve("--no-worker")
         reaches(page, heading)
         expect(page.get_by_role("alert")).to_be_hidden()

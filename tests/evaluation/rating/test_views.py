@@ -164,7 +164,7 @@ def test_a_save_that_fails_halfway_stores_nothing_and_can_be_sent_again(monkeypa
     (person,) = started(study, 1)
     form = person.filled()
     with monkeypatch.context() as patch:
-        patch.setattr(leases, "claim_next", fail)
+        patch.setattr(leases, "next_assignment", fail)
         assert person.post(form).status == 503
     assert "Rating-Page" not in person.replies[-1]
     assert rows(study) == []

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from types import GenericAlias
-from typing import Any, TypeVar, get_origin, get_type_hints
+
+import msgspec
 
 from csrr_model.config import LABELS, MODELS, Settings
 from csrr_model.errors import BadFile, Refusal
@@ -18,8 +18,6 @@ VOCABULARY_FILE = "vocabulary.json"
 WEIGHTS_FILE = "weights.safetensors"
 RESUME_FILE = "resume.safetensors"
 TRAINED_ON_FILE = "trained_on.safetensors"
-
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -88,20 +86,9 @@ def parse_manifest(text: str | bytes, source: Path) -> Manifest:
             raise BadFile(f"{source} was trained with tokeniser {values['tokenizer']}; this version has {TOKENIZER}.")
         if values["model"] not in MODELS:
             raise BadFile(f"{source} names an unknown model, {values['model']!r}.")
-        values["settings"] = _built(Settings, values["settings"])
-        values["history"] = [_built(Checkup, checkup) for checkup in values["history"]]
-        return _built(Manifest, values)
-    except (ValueError, KeyError, TypeError) as error:
+        return msgspec.convert(values, Manifest)
+    except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
         raise BadFile(f"{source} is not a checkpoint's manifest ({type(error).__name__}: {error}).") from None
-
-
-def _built(kind: type[Record], values: dict[str, Any]) -> Record:
-    record = kind(**values)
-    for name, hint in get_type_hints(kind).items():
-        allowed = get_origin(hint) if isinstance(hint, GenericAlias) else int | float if hint is float else hint
-        if not isinstance(getattr(record, name), allowed):
-            raise TypeError(f"{name} cannot be {values[name]!r:.40}")
-    return record
 
 
 def read_manifest(folder: Path | str) -> Manifest:

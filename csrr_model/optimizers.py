@@ -51,6 +51,7 @@ def build_optimizers(network: Network) -> list[torch.optim.Optimizer]:
     words = [p for p in tables if p is not None]
     matrices = [p for p in network.parameters() if p.ndim == 2 and all(p is not table for table in words)]
     muon = settings.optimizer == "muon"
-    groups = [{"params": vectors, "weight_decay": 0.0}, {"params": words if muon else words + matrices}]
+    decayed = words if muon else words + matrices
+    groups: list[dict[str, Any]] = [{"params": vectors, "weight_decay": 0.0}, {"params": decayed}]
     adam = torch.optim.AdamW(groups, lr=rate, weight_decay=decay, fused=True)
     return [adam, Muon(matrices, rate, decay)] if muon else [adam]

@@ -9,7 +9,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from evaluation.models import Entry, Item, Study
 from evaluation.results.figures import figure_file, panels, plottable_metrics
 from evaluation.results.methods import methods_document
-from evaluation.results.records import RATING_COLUMNS, item_batches, pseudonyms, rating_rows
+from evaluation.results.rating_rows import RATING_COLUMNS, rating_rows
+from evaluation.results.records import item_batches, pseudonyms
 from evaluation.results.summary import Results
 from evaluation.stats.formats import write_table
 from evaluation.studies.drafts import FROZEN_FIELDS

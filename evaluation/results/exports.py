@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from csrr_model.errors import Refusal
 from evaluation.models import Study
-from evaluation.results.records import RATING_COLUMNS, rating_rows
+from evaluation.results.rating_rows import RATING_COLUMNS, rating_rows
 from generation import audit, sheets
 from generation.metrics.catalog import LABELS
 

@@ -5,7 +5,9 @@ import pytest
 
 from evaluation.models import Assignment, Score
 from evaluation.rating.leases import claim_next, retire
+from evaluation.results import rating_rows as export_module
 from evaluation.results import records as module
+from evaluation.results.rating_rows import RATING_COLUMNS, rating_rows
 from evaluation.studies.exclusion import include
 from evaluation.studies.recruiting import invite
 from tests.evaluation.builders import drafted_study, finish, launched_study
@@ -82,7 +84,7 @@ def test_somebody_who_joins_during_a_download_is_in_it(monkeypatch):
     monkeypatch.setattr(module, "SEATS_A_BATCH", 1)
     study = launched_study()
     rate_all(invite(study, 1)[0])
-    rows = iter(module.rating_rows(study))
+    rows = iter(rating_rows(study))
     next(rows)
     rate_all(invite(study, 1)[0])
     assert {row[2] for row in rows} == {"A001", "A002"}
@@ -91,5 +93,25 @@ def test_somebody_who_joins_during_a_download_is_in_it(monkeypatch):
 @pytest.mark.parametrize("make", [drafted_study, launched_study])
 def test_no_ratings_yet_is_a_header_alone(make):
     study = make()
-    assert exported(study, "ratings", "csv").decode("utf-8-sig").splitlines() == [",".join(module.RATING_COLUMNS)]
+    assert exported(study, "ratings", "csv").decode("utf-8-sig").splitlines() == [",".join(RATING_COLUMNS)]
     assert records(study) == []
+
+
+def test_work_that_arrives_between_two_queries_is_not_counted_by_halves(monkeypatch):
+    study = launched_study(1)
+    first, second = invite(study, 2)
+    seat, read_scores = claim_next(first), export_module._scores
+
+    def interrupted(*arguments):
+        finish(seat)
+        finish(claim_next(second))
+        return read_scores(*arguments)
+
+    monkeypatch.setattr(export_module, "_scores", interrupted)
+    assert {(row["annotator"], row["reason"]) for row in records(study)} == {("A001", "unfinished")}
+
+
+def test_a_score_without_a_time_has_none():
+    study = launched_study(1)
+    finish(claim_next(invite(study, 1)[0]), seconds=None)
+    assert {row["seconds"] for row in records(study)} == {None}

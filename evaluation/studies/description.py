@@ -91,8 +91,8 @@ class DesignSerializer(Strict):
     completion_url = s.CharField(required=False, allow_blank=True)
     guidelines = s.CharField(required=False, allow_blank=True)
     consent = s.CharField(required=False, allow_blank=True)
-    criteria = s.ListSerializer(child=CriterionSerializer(), required=False, max_length=MAX_CRITERIA)
-    practice = s.ListSerializer(child=PracticeSerializer(), required=False, max_length=MAX_PRACTICE)
+    criteria: s.Field = s.ListSerializer(child=CriterionSerializer(), required=False, max_length=MAX_CRITERIA)
+    practice: s.Field = s.ListSerializer(child=PracticeSerializer(), required=False, max_length=MAX_PRACTICE)
 
 
 class FileSerializer(DesignSerializer):
@@ -142,7 +142,7 @@ def draft_from(design: dict[str, Any], owner: User | None, jobs: QuerySet[Job], 
     if job is None:
         if "job" not in design:
             raise Refusal('The study file names no job. Add a line such as job = "my job".')
-        job = jobs.filter(pk=design.get("job_id"), name=design["job"]).first() or find(jobs, design["job"])
+        job = jobs.filter(pk=design.get("job_id", 0), name=design["job"]).first() or find(jobs, design["job"])
     settings = settings_for(job, design)
     return draft_study(unused_name(settings.pop("name", job.name), owner), job, owner, **settings)
 

@@ -63,7 +63,8 @@ def revise(study: Study, *, add_reference: bool = False, **changes: Any) -> None
     with transaction.atomic():
         current = hold(study)
         before: dict[str, Any] = {"systems": set(current.systems.all()), "criteria": questions_of(current)}
-        after = before | changes | {"systems": set(changes.get("systems", before["systems"]))}
+        after = before | changes
+        after["systems"] = set(after["systems"])
         changed = {key for key in after if after[key] != (before[key] if key in before else getattr(current, key))}
         for field in changed - before.keys():
             setattr(current, field, after[field])

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Avg, Count, Max, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce, Least
@@ -73,7 +74,7 @@ def progress(study: Study) -> Progress:
     return Progress(contexts, complete.count(), counts["all"], counts["finished"], counts["in_hand"])
 
 
-def with_progress(studies: QuerySet[Study]) -> QuerySet[Study]:
+def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
     """Gives each study `seats` and `finished`."""
     seats = Assignment.objects.filter(LIVE_SEAT, study=OuterRef("pk"), study__launched_at__isnull=False)
     counts = seats.values("study").annotate(n=Count("pk")).values("n")

@@ -14,7 +14,7 @@ class StudySerializer(DesignSerializer):
     job = s.IntegerField(source="job_id")
     state = s.CharField(help_text="draft, open, paused or closed.")
     owner = s.CharField(allow_null=True, help_text="Null if a command made it.")
-    shared_with = s.StringRelatedField(many=True)
+    shared_with: s.Field = s.StringRelatedField(many=True)
     created_at = s.DateTimeField()
     launched_at = s.DateTimeField(allow_null=True)
     levelled = s.BooleanField(help_text="What `surface` came to at launch.")

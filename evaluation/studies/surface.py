@@ -15,6 +15,9 @@ _SPACE_BEFORE = rf" (?=[.,!?;:%)\]]+(?:[\s\"']|$)|n't\b|'{_CLITIC})(?![:;]\))"
 _LEVELLING = [
     (sign, re.compile(pattern), replacement)
     for sign, pattern, replacement in [
+        ("—", r"(?<!—)—(?!—)", " -- "),
+        ("--", r"--(?<=[\w.,!?]--)(?![->])", " -- "),  # but not an option, such as --help
+        ("...", r"\.\.\.(?=\w)", "... "),
         ("  ", r"  +", " "),
         ("\n", r" \n ?|\n ", "\n"),
         ("``", r"``", '"'),
@@ -55,7 +58,7 @@ def level(text: str) -> str:
     for sign, pattern, replacement in _LEVELLING:
         if sign in text:
             text = pattern.sub(replacement, text)
-    return text
+    return text.strip()
 
 
 def in_style_of(text: str, others: Sequence[str]) -> str:

@@ -1,10 +1,11 @@
 """What the views of this API share."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 from drf_spectacular.types import OpenApiTypes
-from rest_framework.parsers import JSONParser
+from rest_framework.parsers import BaseParser, JSONParser
 from rest_framework.viewsets import GenericViewSet
 
 from csrr_model.errors import Refusal
@@ -15,7 +16,7 @@ M = TypeVar("M", bound=Model)
 
 
 class StudyViewSet(GenericViewSet):
-    parser_classes = [JSONParser]
+    parser_classes: Sequence[type[BaseParser]] = [JSONParser]
     queryset = Study.objects.none()  # for the schema
 
     @property

@@ -1,5 +1,7 @@
 """The monitor: a launched study's progress, each annotator's record, and what they wrote."""
 
+from collections import Counter
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -57,7 +59,7 @@ def annotator(request: HttpRequest, pk: int, number: int) -> HttpResponse:
         "link": recruiting.link(person),
         "form": form,
         "scales": [
-            (c.name, [standing.conduct.scores.get(c.name, {}).get(n, 0) for n in range(1, len(c.labels) + 1)])
+            (c.name, [standing.conduct.scores.get(c.name, Counter())[n] for n in range(1, len(c.labels) + 1)])
             for c in study.criteria.all()
         ],
         "page": Paginator(monitor.notes(study).filter(annotator=person), 20).get_page(request.GET.get("page")),

@@ -21,6 +21,7 @@ WRITTEN = [f"Well, I don't think Anna has box {number}." for number in range(20)
             ["I'm gonna get a one-bedroom flat.", "i 'm gon na get a one - bedroom flat ."],
             "i'm gonna get a one-bedroom flat.",
         ),
+        (["Well...yes--no--", "well ... yes -- no --", "Well… yes—no —"], "well... yes -- no --"),
         (["Fine. Thanks a lot", "fine .thanks a lot"], "fine. thanks a lot"),
     ],
 )
@@ -32,7 +33,7 @@ def test_the_ways_of_writing_a_sentence_level_to_one(ways, shown):
     "text",
     [
         "well - maybe not",
-        "run ls -la ../etc in ./bin",
+        "run ls -la --all ../etc in ./bin",
         "pay 1,000 at 3.30",
         "fine :)",
         "**a**\n- b",

@@ -75,7 +75,9 @@ def extend(job: Job, *, contexts: int | None = None, systems: Iterable[System] =
         lock(job)
         job.systems.add(*added)
         job.weights = weights | job.weights
-        job.save(update_fields=["weights"])
+        if not job.decoding and not all(system.is_floor for system in added):  # an imported job has none yet
+            job.decoding = asdict(DEFAULT_DECODING)
+        job.save(update_fields=["weights", "decoding"])
     _resume(job)
 
 

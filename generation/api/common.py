@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
@@ -35,7 +35,7 @@ class VisibleId(s.PrimaryKeyRelatedField[Any]):
         super().__init__(pk_field=s.IntegerField(), **options)
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset().model.visible_to(signed_in(self.context["request"]))
+        return cast(QuerySet[Any], self.queryset).model.visible_to(signed_in(self.context["request"]))
 
 
 class DecodingSerializer(s.Serializer[Any]):

@@ -33,7 +33,8 @@ class Jobs(Shareables):
     def create(self, request: Request) -> Response:
         """Queue a job. Every system answers the same seeded sample of contexts."""
         given = read(shapes.NewJob, request)
-        return self.answer(jobs.queue_job(**given | {"decoding": decoding_from(given)}, owner=signed_in(request)), 201)
+        given["decoding"] = decoding_from(given)
+        return self.answer(jobs.queue_job(**given, owner=signed_in(request)), 201)
 
     @extend_schema(responses=shapes.JobProgressSerializer)
     @action(detail=True)

@@ -31,9 +31,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     if request.htmx:  # type: ignore[attr-defined]
         waiting = upload.pending
         return render(request, "generation/upload_waiting.html", context) if waiting else HttpResponseClientRefresh()
-    if upload.stored:
+    if upload.stored and (result := upload.corpus or upload.job):
         messages.success(request, f"{upload.file_name} has been imported.")
-        return redirect(upload.corpus or upload.job)
+        return redirect(result)
     return render(request, "generation/upload.html", context)
 
 
@@ -65,7 +65,8 @@ def _receive(
 ) -> HttpResponse:
     form = form_class(posted(request), request.FILES or None)
     if form.is_valid():
+        form.cleaned_data.setdefault("holds", holds)
         with refusal_in(form):
-            return redirect(uploads.receive(owner=signed_in(request), job=job, **{"holds": holds} | form.cleaned_data))
+            return redirect(uploads.receive(owner=signed_in(request), job=job, **form.cleaned_data))
     context = {"form": form, "job": job, "limit": uploads.LIMITS[holds] // MB}
     return render(request, f"generation/{template}.html", context)

@@ -169,6 +169,7 @@ def test_a_model_can_join_an_imported_job(chat_server):
     jobs.extend(job, systems=[system := chat_server.system()])
     work()
     assert state(job) == "done" and texts(job, system) == {f"c{n}": f"Reply {n}." for n in range(3)}
+    assert chat_server.calls[0].body["max_tokens"] == 60
 
 
 def test_a_system_that_is_no_longer_shared_generates_no_more(chat_server, researcher):

@@ -13,7 +13,7 @@ import pytest
 
 from tests.generation.builders import corpus_file
 from tests.generation.chat_server import usual
-from tests.servers import Redis
+from tests.servers import Postgres, Redis, postgres_programs
 from tests.sites import family, wait_for
 
 pytestmark = pytest.mark.slow
@@ -138,6 +138,21 @@ def test_a_job_ends_although_redis_is_restarted_mid_chunk_or_is_down_when_it_is_
         assert "The broker cannot be reached" in site.run("job", "extend", "first", "--system=stock").stderr
         assert ending(site) == "done"
         assert execute(site, "SELECT COUNT(*) FROM generation_response") == [(4 * CHUNK,)]
+
+
+@pytest.mark.skipif(not postgres_programs(), reason="needs initdb")
+def test_a_database_that_goes_away_mid_chunk_costs_no_response(site, chat_server):
+    with Postgres() as postgres:
+        site.env["DATABASE_URL"] = postgres.url
+        queue(site, chat_server, 2 * CHUNK)
+        hold = Hold(chat_server, 3)
+        site.spawn("worker")
+        with hold:
+            postgres.crash()
+        wait_for(lambda: "Waiting for the database" in site.log.read_text())
+        postgres.start()
+        assert_each_response_once(site, 2 * CHUNK)
+        assert not asked_again(chat_server)
 
 
 def test_a_chunk_that_always_crashes_fails_its_job_with_the_reason_on_the_page(site, chat_server):

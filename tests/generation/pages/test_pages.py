@@ -101,8 +101,10 @@ def test_failures_are_shown_with_their_reasons_and_retried(client, researcher, c
 def test_a_large_upload_shows_that_it_waits_and_can_be_given_up(client, monkeypatch, home):
     monkeypatch.setattr(uploads, "READ_IN_REQUEST", 1)
     page = words(send(client, "/jobs/upload/", "mine.csv", "context_id,context\nc1,Tea?\n"))
-    assert "No worker is running" in page and "Reading the file" in page and "Choose another file" in page
+    assert "No worker is running" in page and "Choose another file" in page
     url = Upload.objects.get().get_absolute_url()
+    Worker().beat()
+    assert words(client.get(url, **HTMX)).startswith("Reading the file")
     work()
     assert client.get(url, **HTMX).headers["HX-Refresh"] == "true"
     assert re.search("Nothing has been stored.*mine.csv.*response", words(client.get(url)))
@@ -137,7 +139,7 @@ def test_only_an_admin_adds_a_model(client, admin_client, checkpoint_folder, cha
 def test_systems_and_corpora_of_one_name_are_told_apart(admin_client):
     old, new = (register_hub_model("", f"{lab}/HRED", None) for lab in ("old", "new"))
     corpus, _ = stored_corpus(), stored_corpus()
-    assert re.search("HRED new/HRED .* HRED old/HRED", words(admin_client.get("/systems/")))
+    assert re.search("HRED .* new/HRED .* HRED .* old/HRED", words(admin_client.get("/systems/")))
     form = words(admin_client.get("/jobs/new/"))
     assert f"HRED Hugging Face model old/HRED, id {old.pk}" in form and f"10 test contexts, id {corpus.pk})" in form
     both = {"corpus": corpus.pk, "systems": [old.pk, new.pk]}

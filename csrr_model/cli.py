@@ -1,6 +1,7 @@
 """`python -m csrr_model`. Each command checks its input before it imports torch, which takes seconds."""
 
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -57,7 +58,8 @@ def train(
     from csrr_model import training
 
     manifest = training.train(model, dialogues, out, preset, seed, overrides, device=device, precision=precision)
-    print(f"{manifest.label} is trained: {out}")
+    if os.environ.get("RANK", "0") == "0":  # once under torchrun
+        print(f"{manifest.label} is trained: {out}")
 
 
 @app.command()

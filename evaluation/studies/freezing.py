@@ -86,8 +86,10 @@ def _responses(job: Job, systems: Sequence[System]) -> QuerySet[Response]:
 
 def _complete_contexts(study: Study, systems: Sequence[System]) -> tuple[list[int], int]:
     """The contexts that every system answered without failing, and the number of others."""
-    responses = _responses(study.job, systems)
-    answers, contexts = Counter(responses.values_list("context", flat=True)), study.job.context_ids()
+    responses, contexts = _responses(study.job, systems), study.job.context_ids()
+    if contexts and responses.count() == len(contexts) * len(systems):
+        return contexts, 0
+    answers = Counter(responses.values_list("context", flat=True))
     gaps = [context for context in contexts if answers[context] < len(systems)]
     if gaps and not study.drop_incomplete:
         answered = set(responses.filter(context=gaps[0]).values_list("system", flat=True))

@@ -72,7 +72,7 @@ def _add_options(parsers: dict[str, ArgumentParser]) -> None:
     add["check"]("--annotators", type=int, metavar="N", help="default: the fewest who can finish it")
     add["check"]("--pilot", metavar="STUDY", help="estimate noise and pace from this study, not from defaults")
     add["launch"]("--annotators", type=int, metavar="N", help="links to make (default: the fewest who can finish it)")
-    add["invite"]("count", type=int, nargs="?", default=0)
+    add["invite"]("count", type=int, nargs="?", default=1, help="links in all, named or not (default: 1)")
     add["invite"]("--name", action="append", default=[], dest="names", help="once for each person")
     add["open-link"]("switch", choices=["on", "off"])
     add["extend"]("ratings_per_response", type=int)

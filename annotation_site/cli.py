@@ -13,7 +13,7 @@ OUR_APPS = {"annotation_site": "The site", "generation": "Corpora, systems and j
 
 def main() -> None:
     # Collecting among Django's imports, and again at exit, costs a tenth of a second and frees nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -1,5 +1,9 @@
+from importlib import import_module
+
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 application = get_wsgi_application()
-reverse("home")  # imports every view now, so that the first annotator does not wait for it
+# Imported once, before gunicorn forks, so that no request waits for every view, or for NumPy and SciPy.
+reverse("home")
+import_module("evaluation.results.summary")

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,7 @@ def time_commands(site: Site, lines: list[str], times: int) -> Iterator[Row]:
     sizes = {"contexts": CONTEXTS * times, "rated": RATED * times, "annotators": ANNOTATORS * times}
     for line in lines:
         command = [sys.executable, str(ROOT / "manage.py"), *line.format(site.home.parent, **sizes).split()]
+        Path("/proc/self/clear_refs").write_text("5")  # a child's peak starts from its parent's
         began = time.perf_counter()
         process = subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -174,7 +176,8 @@ def time_calls(server: Server, times: int) -> list[Row]:
 def time_everything(times: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         site = Site(Path(folder) / "home")
-        write_inputs(Path(folder), CONTEXTS * times)
+        with ProcessPoolExecutor(1) as other:
+            other.submit(write_inputs, Path(folder), CONTEXTS * times).result()
         site.run("list", "jobs")  # sets up the database
         try:
             yield from time_commands(site, COMMANDS, times)

@@ -38,6 +38,8 @@ class RejoinderCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal
+        except UnicodeEncodeError as error:
+            raise CommandError(f"{error.object!a} is not UTF-8 text. Set your terminal to UTF-8.") from error
         except Exception as error:
             if outage := describe_outage(error):
                 raise CommandError(f"{outage} ({str(error).strip()})") from error

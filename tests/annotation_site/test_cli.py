@@ -14,3 +14,8 @@ def test_output_is_utf_8_in_any_locale(site):
     path = site.home / "responses.csv"
     path.write_text("context_id,context,system,response\n1,Hello,Zoë,Hi there\n")
     assert json.loads(site.run("score", path, "--json").stdout)["metrics"][0]["system"] == "Zoë"
+
+
+def test_a_name_typed_in_another_encoding_is_refused_in_one_line(site):
+    refused = site.run("study", "show", "caf\udce9", check=False)
+    assert refused.returncode == 1 and "UTF-8" in refused.stderr and refused.stderr.count("\n") == 1

@@ -44,7 +44,7 @@ def next_assignment(annotator: Annotator) -> Assignment | None:
     if annotator.study.state != Study.State.OPEN:
         return None
     last = latest(annotator)
-    if last and not last.finished_at and not last.retired:
+    if last and in_hand(last):
         return last
     steps = steps_taken(last)
     course = Course.of(annotator)
@@ -66,6 +66,10 @@ def lock(annotator: Annotator) -> bool:
 
 def latest(annotator: Annotator) -> Assignment | None:
     return sql.first(Assignment, "annotator_id = %s AND step > 0 ORDER BY step DESC", annotator.pk)
+
+
+def in_hand(assignment: Assignment) -> bool:
+    return not assignment.finished_at and not assignment.retired
 
 
 def steps_taken(last: Assignment | None) -> int:

@@ -40,7 +40,7 @@ def from_htmx(request: HttpRequest) -> bool:
 def show(
     request: HttpRequest, frame: Frame, what: Screen | Ending | Welcome, *, saved: bool = False, status: int = 200
 ) -> HttpResponse:
-    context: dict[str, Any] = {"frame": frame, "just_saved": saved}
+    context: dict[str, Any] = {"frame": frame, "just_saved": saved, "longest_note": str(LONGEST_NOTE)}
     if isinstance(what, Screen):
         template, context = "rating/screen.html", context | _screen_context(what)
     else:
@@ -82,7 +82,6 @@ def _screen_context(screen: Screen) -> dict[str, Any]:
         "long_scales": any(len(question.labels) > 7 for question in screen.questions),
         "replaces": digest(screen.saved),
         "shown": f"{time.time():.3f}",
-        "longest_note": str(LONGEST_NOTE),
     }
 
 

@@ -21,7 +21,7 @@ TEXTS = """
 
 @dataclass
 class Work:
-    """An assignment, with the scores that it had when it was read."""
+    """An assignment, with its scores."""
 
     annotator: Annotator
     assignment: Assignment
@@ -71,9 +71,8 @@ def positions_from(first: int, responses: int, study: Study) -> range:
     return range(first, first + 1) if study.layout == Study.Layout.SINGLE else range(1, responses + 1)
 
 
-def first_unrated(annotator: Annotator, assignment: Assignment) -> Place:
-    work = Work.on(annotator, assignment)
-    return Place(work, min(work.responses_rated + 1, len(assignment.order)))
+def first_unrated(work: Work) -> Place:
+    return Place(work, min(work.responses_rated + 1, len(work.assignment.order)))
 
 
 def find(annotator: Annotator, key: str) -> Place | None:

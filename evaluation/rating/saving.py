@@ -1,4 +1,7 @@
-"""Stores what was entered on one screen. Callers hold a transaction, and `leases.lock` on the annotator."""
+"""Stores what was entered on one screen, and brings the place's `work` up to date with it.
+
+Callers hold a transaction, and `leases.lock` on the annotator.
+"""
 
 from datetime import UTC, datetime
 
@@ -35,6 +38,7 @@ def save(place: Place, answers: Answers) -> str:
             if closed
             else "You had already saved other answers for this screen. Save again to replace them with those below."
         )
+    place.work.scores |= answers.choices
     return ""
 
 
@@ -43,7 +47,7 @@ def skip(place: Place, reason: str) -> str:
     if not reason:
         return "To skip this dialogue, give a reason."
     assignment = place.work.assignment
-    if not (assignment.finished_at or assignment.retired or place.work.is_practice):
+    if leases.in_hand(assignment) and not place.work.is_practice:
         leases.retire(assignment, Assignment.Retired.SKIPPED)
         Assignment.objects.filter(pk=assignment.pk).update(skip_reason=reason)
     return ""
@@ -59,7 +63,8 @@ def _add(place: Place, answers: Answers) -> None:
         values += [assignment.pk, assignment.order[position - 1], criterion, value, points, position, seconds, now]
     finished_at = now if place.positions[-1] == len(assignment.order) else None
     expires_at = assignment.expires_at if finished_at or assignment.seat is None else leases.lease_end(annotator, now)
-    sql.change(NOTE_PROGRESS, finished_at, expires_at, answers.comment or assignment.comment, assignment.pk)
+    assignment.finished_at, assignment.comment = finished_at, answers.comment or assignment.comment
+    sql.change(NOTE_PROGRESS, finished_at, expires_at, assignment.comment, assignment.pk)
     sql.change(ADD_SCORES + ", ".join(["(%s, %s, %s, %s, %s, %s, %s, %s)"] * len(answers.choices)), *values)
 
 
@@ -78,4 +83,5 @@ def _revise(place: Place, answers: Answers) -> None:
             Revision.objects.create(score=score, value=score.value, replaced_at=now)
             assignment.scores.filter(pk=score.pk).update(value=value, saved_at=now)
     if answers.comment != assignment.comment:
-        Assignment.objects.filter(pk=assignment.pk).update(comment=answers.comment)
+        assignment.comment = answers.comment
+        assignment.save(update_fields=["comment"])

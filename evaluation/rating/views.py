@@ -6,13 +6,13 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
-from evaluation.models import Annotator, Assignment, Study
+from evaluation.models import Annotator, Study
 from evaluation.rating import leases, places, saving, sql
 from evaluation.rating.answers import LONGEST_NOTE, Answers, read_answers, read_note
 from evaluation.rating.design import design_of
 from evaluation.rating.endings import ending_for, turned_away
 from evaluation.rating.pages import from_htmx, private, show
-from evaluation.rating.places import Place
+from evaluation.rating.places import Place, Work
 from evaluation.rating.screens import Ending, Frame
 from evaluation.rating.welcome import consent_problem, welcome_to
 
@@ -39,7 +39,7 @@ def home(request: HttpRequest, token: str) -> HttpResponse:
         return show(request, _frame(request, annotator), places.screen_at(place))
     if assignment := leases.claim_next(annotator):
         leases.renew(annotator, assignment)
-    return _current(request, annotator, assignment, saved="saved" in request.GET)
+    return _current(request, annotator, assignment and Work.on(annotator, assignment), saved="saved" in request.GET)
 
 
 def see_other(address: str) -> HttpResponse:
@@ -87,18 +87,25 @@ def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
             problem = saving.save(place, answers)
         feedback_due = bool(place and answers and place.work.is_practice and not answers.replaces)
         stays = place and (problem or feedback_due)
-        assignment = leases.next_assignment(annotator) if may_go_on and not stays else None
+        work = _next_work(annotator, place) if may_go_on and not stays else None
 
     if place and problem:
         return _again(request, place, answers, problem)
     if problem:
-        return _current(request, annotator, assignment, problem=problem)
+        return _current(request, annotator, work, problem=problem)
     if not from_htmx(request):
         return see_other(request.path + (f"?at={place.key}" if place and feedback_due else "?saved" * bool(answers)))
     if place and feedback_due:
-        rated = Place(places.Work.on(annotator, place.work.assignment), place.first)
+        rated = Place(place.work, place.first)
         return show(request, _frame(request, annotator), places.screen_at(rated), saved=True)
-    return _current(request, annotator, assignment, saved=bool(answers))
+    return _current(request, annotator, work, saved=bool(answers))
+
+
+def _next_work(annotator: Annotator, left: Place | None) -> Work | None:
+    if left and leases.in_hand(left.work.assignment) and annotator.study.state == Study.State.OPEN:
+        return left.work
+    assignment = leases.next_assignment(annotator)
+    return assignment and Work.on(annotator, assignment)
 
 
 def _again(request: HttpRequest, place: Place, answers: Answers | None, problem: str) -> HttpResponse:
@@ -111,10 +118,10 @@ def _again(request: HttpRequest, place: Place, answers: Answers | None, problem:
 
 
 def _current(
-    request: HttpRequest, annotator: Annotator, assignment: Assignment | None, *, saved: bool = False, problem: str = ""
+    request: HttpRequest, annotator: Annotator, work: Work | None, *, saved: bool = False, problem: str = ""
 ) -> HttpResponse:
     frame, status = _frame(request, annotator), 400 if problem else 200
-    if assignment is None:
+    if work is None:
         return show(request, frame, ending_for(annotator), saved=saved, status=status)
-    screen = places.screen_at(places.first_unrated(annotator, assignment))
+    screen = places.screen_at(places.first_unrated(work))
     return show(request, frame, replace(screen, problem=problem) if problem else screen, saved=saved, status=status)

@@ -67,7 +67,7 @@
   stage.addEventListener("keydown", (event) => {
     const form = document.getElementById("rating");
     if (!form || event.ctrlKey || event.altKey || event.metaKey) return;
-    const action = !event.target.closest("[name=comment], [popover]") && actionOf(event, form);
+    const action = !event.target.closest("[name=comment]") && actionOf(event, form);
     if (!action) return;
     event.preventDefault();
     if (!form.matches(".htmx-request")) action();

@@ -35,9 +35,8 @@
     if (!detail.shouldSwap) return;
     detail.shouldSwap = false;
     parsed.innerHTML = detail.serverResponse;
-    stage.querySelector("[popover]")?.togglePopover?.(false);
     for (const added of patchChildren(stage, parsed.content)) if (added instanceof Element) htmx.process(added);
-    for (const form of stage.querySelectorAll("form")) form.reset(); // what was entered is in no attribute
+    stage.querySelector("form")?.reset(); // what was entered is in no attribute
     stage.dispatchEvent(new Event("rating:swapped"));
   });
 })();

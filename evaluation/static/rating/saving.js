@@ -1,6 +1,7 @@
 // Keeps choices in the browser until the server has confirmed them, and sends them again until it does.
 (() => {
   const stage = document.getElementById("stage");
+  const skip = document.getElementById("skip");
   const trouble = document.getElementById("trouble");
   const PREFIX = `rating ${location.pathname.slice(-7)} `; // tells links apart without storing one
   const LONGEST_WAIT = 8000;
@@ -88,6 +89,10 @@
     if (!detail.shouldSwap) return failed();
     detail.isError = false; // a refusal comes as the same screen, with the choices and the reason
     if (detail.requestConfig.verb === "post") forget(detail.requestConfig.formData.get("screen"));
+    if (skip?.contains(detail.requestConfig.elt)) {
+      skip.hidePopover();
+      detail.requestConfig.elt.reset();
+    }
     clearTimeout(retry);
     wait = undefined;
     trouble.textContent = "";
@@ -97,8 +102,8 @@
     document.getElementById("announcer").textContent = saved + stage.querySelector("h1").textContent;
     arrive();
   });
-  stage.addEventListener("htmx:sendError", failed);
-  stage.addEventListener("htmx:timeout", failed);
+  addEventListener("htmx:sendError", failed);
+  addEventListener("htmx:timeout", failed);
   addEventListener("online", sendAgain);
   addEventListener("DOMContentLoaded", () => setTimeout(arrive)); // after htmx has taken over the form
 })();

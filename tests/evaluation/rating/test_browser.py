@@ -139,6 +139,7 @@ def test_arrows_correct_a_slip_and_no_stray_key_scores_or_saves(site, page):
     sitting.note(page, "523")
     page.get_by_label("Comment").press_sequentially("2 b?\n")
     expect(page.locator(".turn h2")).to_have_text("Same dialogue, response 2 of 2")
+    assert chosen(page) == ""
     page.mouse.click(5, 700)  # on nothing: the keys still work
     sitting.note(page, "414")
     page.keyboard.type("414\n")
@@ -167,6 +168,30 @@ def test_an_earlier_screen_can_be_revised_without_losing_the_one_in_hand(site, p
     assert [(row["score"], row["revised_from"]) for row in sitting.check_export() if row["revised_from"]] == [(5, "1")]
 
 
+def test_skipping_leaves_no_choice_comment_or_reason_on_the_next_screen(site, page):
+    sitting = Sitting(site, contexts=3, replies=REPLIES[:2])
+    sitting.start(page)
+    for left in (2, 1):
+        expect(page.locator(".scale :focus")).to_have_count(1)
+        page.keyboard.type("55")
+        page.get_by_label("Comment").fill("Left behind")
+        page.get_by_role("button", name="Skip").click()
+        if left == 2:
+            page.get_by_label("Another reason").press_sequentially("My 2 reasons\n")
+        else:
+            expect(page.get_by_label("Another reason")).to_be_empty()
+            page.get_by_role("button", name="The text looks broken").click()
+        reaches(page, f"Dialogue 1 of {left}")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        assert (chosen(page), page.get_by_label("Comment").input_value()) == ("", "")
+    sitting.type(page, "123451")
+    page.keyboard.press("Enter")
+    reaches(page, "You are done")
+    assert {row["comment"] for row in sitting.check_export()} == {""}
+    reasons = f"Assignment.objects.filter(study__name={sitting.name!r}, retired='skipped').order_by('step')"
+    assert site.python(f"print(*(row.skip_reason for row in {reasons}))") == "My 2 reasons The text looks broken\n"
+
+
 def test_a_phone_shows_awkward_text_exactly_and_never_scrolls_sideways(site, new_page):
     turns = ["<script>alert(1)</script> &amp; {{ x }}", "one\n  two", *TURNS * 3, "مرحبا، كيف حالك؟"]
     replies = ["", "<b>bold</b>\n\n**next**", "w" * 200, "שלום, מה שלומך?"]
@@ -190,6 +215,12 @@ def test_after_a_long_dialogue_the_keys_keep_each_response_in_view_below_the_las
     sitting = Sitting(site, contexts=1, turns=TURNS * 4, replies=[text * 3 for text in REPLIES])
     sitting.start(page)
     expect(page.locator("#stage")).to_be_focused()
+    page.keyboard.press("ArrowDown")
+    page.wait_for_function("() => scrollY > 0")
+    expect(page.locator("#stage")).to_be_focused()
+    page.keyboard.type("5")  # only brings the first response into view
+    expect(page.locator(".scale :focus")).to_be_in_viewport()
+    assert chosen(page) == ""
     sitting.note(page, "123" * 4)
     for response in page.locator(".turn p").all():
         page.keyboard.type("12")

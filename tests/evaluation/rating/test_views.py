@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from evaluation.models import Assignment, Score
 from evaluation.rating import leases
+from evaluation.studies.exclusion import exclude
 from evaluation.studies.lifecycle import set_state
 from evaluation.studies.recruiting import set_revoked
 from tests.evaluation.builders import drafted_study, launched_study
@@ -198,6 +199,28 @@ def test_a_pause_keeps_the_screen_in_hand_and_hands_out_no_more():
     assert [row.counted for row in rows(study)] == [True] * 6
     set_state(study, "open", None)
     assert person.get().heading == "Dialogue 2 of 3"
+
+
+@pytest.mark.parametrize(
+    ("interrupt", "ending"),
+    [
+        (lambda person: set_state(person.annotator.study, "paused", None), "paused"),
+        (lambda person: set_state(person.annotator.study, "closed", None), "closed"),
+        (lambda person: exclude(person.annotator, "Careless", None), "full"),
+    ],
+)
+def test_the_rest_of_a_dialogue_is_not_shown_after_a_pause_a_close_or_an_exclusion(interrupt, ending):
+    study = launched_study(layout="single")
+    (person,) = started(study, 1)
+    interrupt(person)
+    assert (person.rate().ending, len(rows(study))) == (ending, 3)
+
+
+def test_a_comment_stays_in_its_field_for_the_rest_of_its_dialogue_only():
+    (person,) = started(launched_study(layout="single"), 1)
+    assert 'value="Odd"' in person.rate(comment="Odd").page
+    assert 'value="Very odd"' in person.back().rate(comment="Very odd").page
+    assert 'name="comment" value=""' in person.rate(comment="Very odd").page
 
 
 def test_nothing_that_arrives_after_the_close_changes_the_results():

@@ -63,7 +63,7 @@ class _Crowd:
         stamp = connection.ops.adapt_datetimefield_value(timezone.now())
         for pk, position, seat, order in seats.values_list("pk", "item__position", "seat", "order"):
             if self.random.random() < share:
-                annotator = self.annotators[(position * self.k + seat) % len(self.annotators)]
+                annotator = self.annotators[(position * self.k + (seat or 0)) % len(self.annotators)]
                 self.steps[annotator] += 1
                 taken.append((annotator, self.steps[annotator], uuid4().hex, stamp, stamp, stamp, pk))
                 scores += ((pk, *score, stamp) for score in self._scores(annotator, order, author, luck))

@@ -62,7 +62,8 @@ class Results:
     @property
     def is_sample(self) -> bool:
         """Whether the job's metrics are over other contexts than the rated ones."""
-        return bool(self.study.job.metrics) and self.contexts not in (0, self.study.job.metrics["contexts"])
+        metrics = self.study.job.metrics
+        return metrics is not None and self.contexts not in (0, metrics["contexts"])
 
     @cached_property
     def report(self) -> Report:

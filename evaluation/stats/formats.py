@@ -68,7 +68,7 @@ def _sheets(report: Report, table: Table) -> dict[str, Sheet]:
 
 
 def _unnested(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= {f"{key} {part}": inner for part, inner in value.items()} if isinstance(value, dict) else {key: value}
     return flat

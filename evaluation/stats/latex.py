@@ -107,9 +107,9 @@ def _character(character: str) -> str:
     if character in GREEK:
         letter = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
         return f"$\\{letter.title() if character.isupper() else letter}$"
-    letter, *accents = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in ACCENTS:
-        return f"\\{ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in ACCENTS:
+        return f"\\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
     code = f"{{[U+{ord(character):04X}]}}"
     # XeLaTeX and LuaLaTeX take any character; pdfLaTeX would stop at it, so there its code point stands in.
     return rf"\ifdefined\Umathchar {character}\else{code}\fi{{}}" if character.isprintable() else code

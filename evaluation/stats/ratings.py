@@ -1,9 +1,9 @@
 """Scores held column by column, with every name replaced by its place in a list of names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,8 +50,8 @@ class Ratings:
 
     def where(self, keep: Mask) -> Self:
         kept = np.flatnonzero(keep)  # a mask would be searched again for every column
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: rows[kept] for name, rows in columns.items() if isinstance(rows, np.ndarray)})
+        columns: dict[str, Any] = {name: rows[kept] for name, rows in vars(self).items() if not isinstance(rows, list)}
+        return replace(self, **columns)
 
     def counted(self) -> Self:
         return self.where(~self.excluded) if self.excluded.any() else self
@@ -90,9 +90,6 @@ def collect(context: Names, system: Names, annotator: Names, criterion: Names, *
     """Criteria keep their order and the other names are sorted, so that no result depends on the order of rows."""
     contexts, systems, annotators = (column.alphabetical() for column in (context, system, annotator))
     criteria = list(dict.fromkeys(criterion.names))
-    return Ratings(
-        *(contexts, systems, annotators, criteria),
-        *(context.renumbered(contexts), system.renumbered(systems), annotator.renumbered(annotators)),
-        criterion.renumbered(criteria),
-        **columns,
-    )
+    columns |= {"context": context.renumbered(contexts), "system": system.renumbered(systems)}
+    columns |= {"annotator": annotator.renumbered(annotators), "criterion": criterion.renumbered(criteria)}
+    return Ratings(contexts, systems, annotators, criteria, **columns)

@@ -36,6 +36,16 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_TYPED_AS_ONE = re.compile(
+    r"""
+    (?<!\S) (?: [:;]\ (?:-\ )?(?:[)pd]|\((?![^()]*\)))    # :) and :(
+    | \w+(?:\ [/+]\ \w+)+                                 # and/or, ctrl+t
+    | '\ (?:cause|till?|bout) | ol\ '
+    | (?!i)[a-z]\ \.(?:\ [a-z]\ \.)+                      # p.m.
+    ) (?!\S)
+    """,
+    re.VERBOSE,
+)
 _JOINS_PREVIOUS = re.compile(rf"n't|'{_CLITIC}|\.\.\.|[.,!?;:%)\]}}]")
 _JOINS_NEXT = frozenset("([{$£€#")
 _UNSPACED_TOKEN = re.compile(f"[{_UNSPACED}、。]")
@@ -56,7 +66,7 @@ def detokenize(tokens: Iterable[str]) -> str:
     pieces: list[str] = []
     open_quotes: set[str] = set()
     joined = starts_sentence = True
-    for token in tokens:
+    for token in _TYPED_AS_ONE.sub(lambda match: match[0].replace(" ", ""), " ".join(tokens)).split():
         possessive = token == "'" and not joined and pieces[-1].endswith("s")
         closes = token in open_quotes or possessive
         if token in ('"', "'"):

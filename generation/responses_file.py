@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from csrr_model.errors import BadFile
-from csrr_model.sources import MB, open_source
-from csrr_model.tables import is_binary, read_rows
-from csrr_model.turns import check_text, read_turns
+from csrr_model.sources import MB, open_source, text_fault
+from csrr_model.tables import is_binary, read_batches
+from csrr_model.turns import read_turns
 
 COLUMNS = ("context_id", "context", "system", "response")
 MAX_FILE_BYTES = 500 * MB
@@ -33,73 +33,96 @@ class ResponseSet:
 def read_responses(path: Path | str, *, name: str | None = None, encoding: str = "utf-8") -> ResponseSet:
     name = name or Path(path).name
     raw = ("context", "response")
-    rows = read_rows(path, COLUMNS, ["reference"], name=name, encoding=encoding, raw=raw, limit=MAX_FILE_BYTES)
-    reader = _Reader()
-    for line, cells in rows:
-        reader.add(cells, line, f"{name}, line {line}")
+    batches = read_batches(path, COLUMNS, ["reference"], name=name, encoding=encoding, raw=raw, limit=MAX_FILE_BYTES)
+    reader = _Reader(name)
+    for lines, columns in batches:
+        for row in zip(lines, *(columns[column] for column in (*COLUMNS, "reference")), strict=True):
+            reader.add(*row)
     if not reader.found.responses:
         raise BadFile(f"{name} holds no responses. It needs rows with {', '.join(COLUMNS)}.")
     return reader.found
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, file_name: str) -> None:
+        self.file_name, self.line = file_name, 0
         self.found = ResponseSet()
+        self.keys: dict[str, str] = {}  # as written: as kept
+        self.systems: dict[str, str] = {}
         self.first_seen: dict[str, tuple[int, Any]] = {}  # key: (line, the context as written there)
         self.answered: dict[tuple[str, str], int] = {}
 
-    def add(self, cells: dict[str, Any], line: int, where: str) -> None:
-        key, system = _name(cells, "context_id", where), _name(cells, "system", where)
-        self._add_context(key, cells["context"], line, where)
-        self._add_reference(key, cells["reference"], where)
+    @property
+    def where(self) -> str:
+        return f"{self.file_name}, line {self.line}"
+
+    def add(self, line: int, context_id: str, context: Any, system: str, response: Any, reference: str) -> None:
+        self.line = line
+        key = self.keys.get(context_id) or self.keys.setdefault(context_id, self._name("context_id", context_id))
+        system = self.systems.get(system) or self._add_system(system)
+        if key not in self.first_seen:
+            self._add_context(key, context)
+        elif context and context != self.first_seen[key][1]:  # people often write a context once, in its first row
+            self._compare_context(key, context)
+        if reference and reference != self.found.contexts[key][1]:
+            self._add_reference(key, reference)
+        if response is not None:  # a system that failed has not answered; one that wrote "" has
+            self._add_response((key, system), response)
+
+    def _name(self, column: str, written: str) -> str:
+        name = " ".join(_words(written))
+        if not name:
+            raise BadFile(f"{self.where}: {column} is empty.")
+        if len(name) > MAX_NAME:
+            raise BadFile(f"{self.where}: {column} is longer than {MAX_NAME} characters.")
+        return name
+
+    def _add_system(self, written: str) -> str:
+        system = self.systems[written] = self._name("system", written)
         if system not in self.found.systems:
             self.found.systems.append(system)
-        if len(self.found.systems) > MAX_SYSTEMS or len(self.found.contexts) * len(self.found.systems) > MAX_RESPONSES:
-            raise BadFile(f"{where}: a file may hold {MAX_SYSTEMS} systems and {MAX_RESPONSES:,} responses at most.")
+            self._check_size()
+        return system
 
-        response = cells["response"]
-        if response is None:  # a system that failed has not answered; one that wrote "" has
-            return
-        if not isinstance(response, str):
-            raise BadFile(f"{where}: the response must be text. Give each response a row of its own.")
-        if earlier := self.answered.get((key, system)):
-            raise BadFile(
-                f"{where}: {system!r} answers context {key!r} twice (first on line {earlier}). Nothing was imported."
-            )
-        self.answered[key, system] = line
-        self.found.responses[key, system] = check_text(response, where)
+    def _add_context(self, key: str, written: Any) -> None:
+        turns = read_turns(written or "", self.where)
+        if not turns:
+            raise BadFile(f"{self.where}: context {key!r} is empty. It needs at least one turn.")
+        self.first_seen[key], self.found.contexts[key] = (self.line, written), (turns, None)
+        self._check_size()
 
-    def _add_context(self, key: str, written: Any, line: int, where: str) -> None:
-        first_line, first_written = self.first_seen.setdefault(key, (line, written))
-        known = self.found.contexts.get(key)
-        # People often write a context once, in its first row.
-        if known and (not written or written == first_written):
-            return
-        turns = read_turns(written or "", where)
-        if not known:
-            if not turns:
-                raise BadFile(f"{where}: context {key!r} is empty. It needs at least one turn.")
-            self.found.contexts[key] = (turns, None)
-        elif turns and list(map(_words, turns)) != list(map(_words, known[0])):
-            raise BadFile(f"{where}: context {key!r} differs from the one on line {first_line}. Nothing was imported.")
+    def _check_size(self) -> None:
+        systems = len(self.found.systems)
+        if systems > MAX_SYSTEMS or len(self.found.contexts) * systems > MAX_RESPONSES:
+            limits = f"{MAX_SYSTEMS} systems and {MAX_RESPONSES:,} responses"
+            raise BadFile(f"{self.where}: a file may hold {limits} at most.")
 
-    def _add_reference(self, key: str, reference: str, where: str) -> None:
+    def _compare_context(self, key: str, written: Any) -> None:
+        turns, first = read_turns(written, self.where), self.first_seen[key][0]
+        if turns and list(map(_words, turns)) != list(map(_words, self.found.contexts[key][0])):
+            raise BadFile(f"{self.where}: context {key!r} differs from the one on line {first}. Nothing was imported.")
+
+    def _add_reference(self, key: str, reference: str) -> None:
         turns, known = self.found.contexts[key]
-        if reference == known or not reference.strip():
+        if not reference.strip():
             return
         if known is None:
             self.found.contexts[key] = (turns, reference)
         elif _words(reference) != _words(known):
-            raise BadFile(f"{where}: context {key!r} has two different references. Nothing was imported.")
+            raise BadFile(f"{self.where}: context {key!r} has two different references. Nothing was imported.")
 
-
-def _name(cells: dict[str, Any], column: str, where: str) -> str:
-    name = " ".join(_words(cells[column]))
-    if not name:
-        raise BadFile(f"{where}: {column} is empty.")
-    if len(name) > MAX_NAME:
-        raise BadFile(f"{where}: {column} is longer than {MAX_NAME} characters.")
-    return name
+    def _add_response(self, pair: tuple[str, str], response: Any) -> None:
+        if not isinstance(response, str):
+            raise BadFile(f"{self.where}: the response must be text. Give each response a row of its own.")
+        if pair in self.answered:
+            key, system = pair
+            raise BadFile(
+                f"{self.where}: {system!r} answers context {key!r} twice (first on line {self.answered[pair]}). "
+                "Nothing was imported."
+            )
+        if cause := text_fault(response):
+            raise BadFile(f"{self.where}: {cause}")
+        self.answered[pair], self.found.responses[pair] = self.line, response
 
 
 def _words(text: str) -> list[str]:

@@ -139,6 +139,11 @@ def test_a_job_ends_although_redis_is_restarted_mid_chunk_or_is_down_when_it_is_
         assert ending(site) == "done"
         assert execute(site, "SELECT COUNT(*) FROM generation_response") == [(4 * CHUNK,)]
 
+        redis.start()
+        assert not site.run("job", "extend", "first", "--system=reference").stderr
+        assert ending(site) == "done"
+        assert execute(site, "SELECT COUNT(*) FROM generation_response") == [(6 * CHUNK,)]
+
 
 @pytest.mark.skipif(not postgres_programs(), reason="needs initdb")
 def test_a_database_that_goes_away_mid_chunk_costs_no_response(site, chat_server):

@@ -37,7 +37,8 @@ def trials_of(tool: Tool, names: list[str], k: int, browser: Browser | None) -> 
     if "small" in names:
         yield Saving(tool, Work(400, 7, k))
     if "scale" in names and ours:
-        yield from (Saving(tool, Work(screens, 32, k)) for screens in (1_000, 100_000))
+        for screens in (1_000, 100_000):  # each in a database of its own
+            yield Saving(Rejoinder(tool.folder / str(screens), tool.stack), Work(screens, 32, k))
     if browser:
         layouts = ("single", "together") if ours else ("single",)
         yield from (Browsing(tool, Work(400, k, k, layout), browser) for layout in layouts)
@@ -69,7 +70,7 @@ def table(trials: list[Trial]) -> Iterator[str]:
             cells.append(f"{medians[tool]:,.{int(medians[tool] < 100)}f}" if tool in medians else "")
             if tool in medians and tool != Rejoinder.name and Rejoinder.name in medians:
                 ratio = medians[Rejoinder.name] / medians[tool]
-                cells[-1] += f" ({ratio if what.endswith('per second') else 1 / ratio:.1f}x)"
+                cells[-1] += f" ({ratio if what.endswith('per second') else 1 / ratio:.2f}x)"
         yield f"| {what} | {' | '.join(cells)} |"
 
 
@@ -113,7 +114,7 @@ def main() -> None:
             trials += trials_of(tool, options.trials, options.ratings_per_response, browser)
         measure(trials)
         for tool in tools:
-            scores = sum(trial.check() for trial in trials if trial.tool is tool)
+            scores = sum(trial.check() for trial in trials if trial.tool.name == tool.name)
             print(f"{tool.name}: the exports hold exactly the {scores:,} scores that were acknowledged.")
     print("", *table(trials), sep="\n")
     if options.peers:

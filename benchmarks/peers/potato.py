@@ -33,7 +33,7 @@ class PotatoAnnotator(Annotator):
 
     def save_and_next(self, scores: Scores) -> None:
         labels = {f"{criterion}:{score}": str(score) for criterion, score in scores.items()}
-        update = {"instance_id": self.instance, "annotations": labels, "span_annotations": []}
+        update: dict[str, object] = {"instance_id": self.instance, "annotations": labels, "span_annotations": []}
         self.session.post_json("/updateinstance", update)
         self.session.post_json("/annotate", {"action": "next_instance", "instance_id": self.instance})
         self._load()

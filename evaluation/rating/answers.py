@@ -28,7 +28,7 @@ def read_answers(form: Mapping[str, Any], positions: range, questions: tuple[Que
     for position in positions:
         for number, question in enumerate(questions, 1):
             value, points = form.get(field_name(position, number)), len(question.labels)
-            if value in map(str, range(1, points + 1)):
+            if value in [str(point) for point in range(1, points + 1)]:
                 choices[position, number] = int(str(value))
             elif not problem:
                 problem = f"Not saved yet: response {position} needs a score from 1 to {points} for {question.name}."

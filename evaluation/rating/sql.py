@@ -45,7 +45,7 @@ def first(model: type[Row], condition: str, *values: object) -> Row | None:
     return next(as_models(select(f"{statement} WHERE {condition} LIMIT 1", *values)), None)
 
 
-def _execute(statement: str, values: Sequence[object], read: Callable[[Any], Any]) -> Any:
+def _execute(statement: str, values: Sequence[Any], read: Callable[[Any], Any]) -> Any:
     connection = connections[DEFAULT_DB_ALIAS]
     adapt = connection.ops.adapt_datetimefield_value
     with connection.cursor() as cursor:

@@ -39,7 +39,9 @@ def home(request: HttpRequest, token: str) -> HttpResponse:
         return show(request, _frame(request, annotator), places.screen_at(place))
     if assignment := leases.claim_next(annotator):
         leases.renew(annotator, assignment)
-    return _current(request, annotator, assignment and Work.on(annotator, assignment), saved="saved" in request.GET)
+    return _current(
+        request, annotator, Work.on(annotator, assignment) if assignment else None, saved="saved" in request.GET
+    )
 
 
 def see_other(address: str) -> HttpResponse:
@@ -105,7 +107,7 @@ def _next_work(annotator: Annotator, left: Place | None) -> Work | None:
     if left and leases.in_hand(left.work.assignment) and annotator.study.state == Study.State.OPEN:
         return left.work
     assignment = leases.next_assignment(annotator)
-    return assignment and Work.on(annotator, assignment)
+    return Work.on(annotator, assignment) if assignment else None
 
 
 def _again(request: HttpRequest, place: Place, answers: Answers | None, problem: str) -> HttpResponse:

@@ -7,7 +7,8 @@ from typing import Any
 from django.conf import settings
 
 from csrr_model.config import MODELS, Decoding
-from csrr_model.corpora import read_corpus
+from csrr_model.corpora import SPLITS, read_corpus
+from csrr_model.corpora import Corpus as Dialogues
 from csrr_model.errors import Refusal
 from evaluation.models import Study
 from evaluation.studies import drafts, recruiting
@@ -28,9 +29,14 @@ def corpus_from(name: str, source: Path) -> Corpus:
     corpus = stored_corpus(name)
     if corpus is None:
         return corpora.import_corpus(name, source, owner=None)
-    if read_corpus(source).splits != corpora.read_whole(corpus).splits:
+    if _digest(read_corpus(source)) != _digest(corpora.read_whole(corpus)):
         raise Refusal(f"The site's corpus {name!r} has other dialogues than {source}. Start a new run with --name.")
     return corpus
+
+
+def _digest(corpus: Dialogues) -> list[int]:
+    """Two copies of the whole Ubuntu corpus would not fit in 2 GB."""
+    return [hash(tuple(corpus.splits[split])) for split in SPLITS]
 
 
 def trained_systems(

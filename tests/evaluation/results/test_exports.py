@@ -32,6 +32,7 @@ def readable(content, format):
     return content.decode(errors="replace")
 
 
+@pytest.mark.slow
 def test_browser_api_and_command_line_give_the_same_bytes_and_each_is_logged(client, researcher, tmp_path):
     study, token = untidy_study(researcher), {"Authorization": f"Token {Token.objects.create(user=researcher).key}"}
     client.force_login(researcher)
@@ -59,6 +60,7 @@ def test_a_download_is_compressed_once_for_a_client_that_accepts_it(client, rese
     assert gzip.decompress(reply.getvalue()) == exported(study, "ratings", "csv")
 
 
+@pytest.mark.slow
 def test_every_export_of_simulated_ratings_says_so_and_no_other_does():
     simulated, real = simulated_study(), untidy_study()
     for what, format in EVERY_EXPORT:

@@ -10,7 +10,6 @@ import os
 import random
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 import zipfile
@@ -57,19 +56,6 @@ def write_kaggle(folder: Path) -> Path:
         file.write("folder,dialogueID,date,from,to,text\n")
         for number in range(sum(UBUNTU.values())):
             file.writelines(f"3,{number}.tsv,,user{turn % 2},,{next(turns)}\n" for turn in range(3 + number % 11))
-    return path
-
-
-def write_raw(folder: Path) -> Path:
-    """As many dialogues with a file each, in one archive."""
-    path, turns = folder / "ubuntu_dialogs.tgz", sentences(17)
-    with gzip.open(path, "wb", compresslevel=1) as archive:
-        for number in range(sum(UBUNTU.values())):
-            lines = (f"2012-01-01T10:00:00.000Z\tuser{turn % 2}\t\t{next(turns)}\n" for turn in range(3 + number % 11))
-            text, entry = "".join(lines).encode(), tarfile.TarInfo(f"dialogs/3/{number}.tsv")
-            entry.size = len(text)
-            archive.write(entry.tobuf() + text + bytes(-len(text) % tarfile.BLOCKSIZE))
-        archive.write(bytes(tarfile.RECORDSIZE))
     return path
 
 
@@ -122,7 +108,6 @@ def import_corpus(path: Path) -> Command:
 CASES: dict[str, Callable[[Path], Command]] = {
     "ubuntu": lambda folder: import_corpus(write_ubuntu(folder)),
     "ubuntu-kaggle": lambda folder: import_corpus(write_kaggle(folder)),
-    "ubuntu-raw": lambda folder: import_corpus(write_raw(folder)),
     "responses-10k": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 2_500)],
     "responses-1m": lambda folder: ["-c", READ_RESPONSES, write_responses(folder, 250_000)],
     "score-small": lambda folder: score(folder, 100, len(WORDS)),

@@ -48,9 +48,10 @@ class Session:
         return self._request("POST", path, urlencode(fields).encode(), {**kind, **headers})
 
     def post_json(self, path: str, document: object) -> Any:
-        """A document that is bytes is sent as it is."""
-        body = document if isinstance(document, bytes) else json.dumps(document).encode()
-        return json.loads(self._request("POST", path, body, {"Content-Type": "application/json"}))
+        return json.loads(self.send_json(path, json.dumps(document)))
+
+    def send_json(self, path: str, text: str) -> str:
+        return self._request("POST", path, text.encode(), {"Content-Type": "application/json"})
 
     def _request(self, method: str, path: str, body: bytes | None, headers: dict[str, str]) -> str:
         if self.cookies:

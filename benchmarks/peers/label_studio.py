@@ -96,7 +96,7 @@ class LabelStudio(Peer):
         session = self._session("admin")
         settings = {"title": work.name, "label_config": FORM, "maximum_annotations": work.ratings_per_response}
         self.projects[work.name] = project = session.post_json("/api/projects/", settings)["id"]
-        session.post_json(f"/api/projects/{project}/import", (self.folder / f"{work.name}.json").read_bytes())
+        session.send_json(f"/api/projects/{project}/import", (self.folder / f"{work.name}.json").read_text())
 
     def annotator(self, work: Work, number: int) -> Annotator:
         return LabelStudioAnnotator(self._session(pseudonym(number)), self.projects[work.name], number)

@@ -35,7 +35,7 @@ class PotatoAnnotator(Annotator):
         labels = {f"{criterion}:{score}": str(score) for criterion, score in scores.items()}
         update: dict[str, object] = {"instance_id": self.instance, "annotations": labels, "span_annotations": []}
         self.session.post_json("/updateinstance", update)
-        self.session.post_json("/annotate", {"action": "next_instance", "instance_id": self.instance})
+        self.session.send_json("/annotate", json.dumps({"action": "next_instance", "instance_id": self.instance}))
         self._load()
 
 

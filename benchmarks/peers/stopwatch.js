@@ -2,6 +2,7 @@
 // Its state is in sessionStorage, because a tool may load a new document for each screen.
 (selector) => {
   const PAUSE = 100; // ms, in which the program that drives the browser falls idle
+  const { log } = console; // before the page can replace it
   const now = () => performance.timeOrigin + performance.now();
   const shown = () => document.querySelector(selector)?.textContent;
   let running = JSON.parse(sessionStorage.stopwatch ?? "null");
@@ -18,6 +19,6 @@
     const { start } = running;
     const laidOut = now() - start;
     running = null;
-    requestAnimationFrame(() => setTimeout(() => console.log(`stopwatch ${laidOut} ${now() - start}`)));
+    requestAnimationFrame(() => setTimeout(() => log(`stopwatch ${laidOut} ${now() - start}`)));
   }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
 }

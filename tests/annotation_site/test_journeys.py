@@ -85,7 +85,9 @@ def rate_in_browser(browser, link, screens):
         page.goto(link)
         page.get_by_role("button", name="Start").click()
         for _ in range(screens):
-            form = page.locator("#rating").element_handle()
+            screen = page.locator("#rating [name=screen]").first.input_value()
+            page.wait_for_load_state()
+            page.locator("#rating .scale input").first.focus()  # under a long dialogue, a first digit only scrolls
             for text in page.locator("#rating .turn h2 + p").all():
                 shown = "" if text.get_attribute("class") == "empty" else text.text_content()
                 for number, criterion in enumerate(CRITERIA):
@@ -93,7 +95,7 @@ def rate_in_browser(browser, link, screens):
                     page.keyboard.press(str(score))
                     given[shown, criterion, score] += 1
             page.keyboard.press("Enter")
-            form.wait_for_element_state("hidden")
+            page.locator(f"#rating [value='{screen}']").first.wait_for(state="detached")
     return given
 
 

@@ -1,11 +1,11 @@
 from django.contrib.auth import views as auth
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from annotation_site import views
 from annotation_site.accounts import views as accounts
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("generation.api")),
     path("", include("evaluation.studies.api")),
     path("", include("evaluation.results.api")),

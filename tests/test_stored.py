@@ -59,4 +59,5 @@ def test_its_checkpoint_gives_the_same_replies(stored, tmp_path):
     zipfile.ZipFile(stored / "site.zip").extractall(tmp_path)
     then = [row for row in rows((stored / "responses.jsonl").read_text()) if row["system"] == "HRED"]
     responder = Responder.load(tmp_path / "checkpoints" / "hred", "cpu", "fp32")
-    assert then and responder.respond([row["context"] for row in then], Decoding(), 0) == [row["response"] for row in then]
+    replies = responder.respond([row["context"] for row in then], Decoding(), seed=0)
+    assert then and replies == [row["response"] for row in then]

@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from csrr_model import corpora as files
 from csrr_model.errors import BadFile
 from generation.bulk import insert_rows
-from generation.deletion import all_or_nothing
+from generation.deletion import Along, all_or_nothing
 from generation.models import Context, Corpus
 from generation.names import MAX_NAME, checked_name
 
@@ -19,12 +19,18 @@ HELD_OUT = ("test", "valid")
 
 
 def import_corpus(
-    name: str, path: Path | str, owner: User | None, *, encoding: str = "utf-8", file_name: str | None = None
+    name: str,
+    path: Path | str,
+    owner: User | None,
+    *,
+    encoding: str = "utf-8",
+    file_name: str | None = None,
+    along: Along = lambda corpus: None,
 ) -> Corpus:
     name = checked_name(name)
     read = files.read_corpus(path, name=file_name, encoding=encoding)
     (settings.HOME / "corpora").mkdir(exist_ok=True)
-    with all_or_nothing() as made:
+    with all_or_nothing(lambda: along(corpus)) as made:
         corpus = Corpus.objects.create(
             name=name,
             owner=owner,

@@ -1,7 +1,7 @@
 """Deleting corpora, systems and jobs, and clearing away those that were never stored in full."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from django.conf import settings
@@ -16,6 +16,8 @@ from generation.bulk import delete_rows
 from generation.models import Corpus, Job, System
 
 Thing = Corpus | System | Job
+# Called with the corpus or job in the transaction that shows it, so that both happen or neither.
+Along = Callable[[Corpus | Job], None]
 ABANDONED_AFTER = timedelta(hours=6)
 
 
@@ -59,12 +61,13 @@ def purge(thing: Thing) -> None:
 
 
 @contextlib.contextmanager
-def all_or_nothing() -> Iterator[list[Thing]]:
-    """Collects what is made with `whole=False`, and at the end shows all of it or removes all of it."""
+def all_or_nothing(last_step: Callable[[], object] = lambda: None) -> Iterator[list[Thing]]:
+    """Collects what is made with `whole=False`, and at the end shows all of it, with `last_step`, or removes it."""
     made: list[Thing] = []
     try:
         yield made
         with transaction.atomic():
+            last_step()
             for thing in made:
                 thing.whole = True
                 thing.save(update_fields=["whole"])

@@ -9,7 +9,7 @@ from django.db import transaction
 from csrr_model.corpora import fingerprint
 from csrr_model.errors import BadFile, Refusal
 from generation.corpora import store_contexts
-from generation.deletion import Thing, all_or_nothing
+from generation.deletion import Along, Thing, all_or_nothing
 from generation.jobs import forget_metrics, insert_responses, link_contexts, lock
 from generation.models import Corpus, Job, System
 from generation.names import checked_name, refuse_twin_systems
@@ -21,10 +21,10 @@ from generation.systems import NO_REFERENCE, floor
 RESPONSES_FILE = re.compile(r'\{.*"response"\s*:|.*\bcontext_id\b')
 
 
-def import_responses(name: str, response_set: ResponseSet, owner: User | None) -> Job:
+def import_responses(name: str, response_set: ResponseSet, owner: User | None, along: Along = lambda job: None) -> Job:
     """A corpus of the file's contexts, a system for each name in it, and a finished job."""
     common = {"name": checked_name(name), "owner": owner, "shared": owner is None, "whole": False}
-    with all_or_nothing() as made:
+    with all_or_nothing(lambda: along(job)) as made:
         corpus = Corpus.objects.create(**common, format="responses", dialogues={"test": len(response_set.contexts)})
         made.append(corpus)
         store_contexts(corpus, [(key, "test", *context) for key, context in response_set.contexts.items()])
@@ -53,17 +53,19 @@ def _store_systems(job: Job, response_set: ResponseSet, ids: Mapping[str, int], 
     return systems
 
 
-def add_outputs(job: Job, response_set: ResponseSet) -> list[System]:
+def add_outputs(job: Job, response_set: ResponseSet, along: Along = lambda job: None) -> list[System]:
     """Add a file's systems to a job. Its responses to contexts outside the job are left out."""
     ids = match_outputs(job, response_set)
-    with all_or_nothing() as made:
+
+    def join() -> None:
+        lock(job)
+        along(job)
+        _refuse_taken_names(job, response_set)
+        job.systems.add(*systems)
+        forget_metrics(job)
+
+    with all_or_nothing(join) as made:
         systems = _store_systems(job, response_set, ids, made)
-        with transaction.atomic():
-            lock(job)
-            _refuse_taken_names(job, response_set)
-            job.systems.add(*systems)
-            System.objects.filter(pk__in=[system.pk for system in systems]).update(whole=True)
-            forget_metrics(job)
     return systems
 
 

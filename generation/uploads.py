@@ -17,7 +17,7 @@ from csrr_model.sources import MAX_BYTES, MB, check_size, codec
 from generation import previews
 from generation.corpora import import_corpus
 from generation.imports import add_outputs, import_responses, lines_as_responses
-from generation.models import Job, Upload
+from generation.models import Corpus, Job, Upload
 from generation.names import MAX_NAME, checked_name
 from generation.responses_file import MAX_FILE_BYTES, ResponseSet, read_lines, read_responses
 from generation.waking import wake
@@ -77,7 +77,7 @@ def confirm(upload: Upload) -> None:
         try:
             _begin(upload)
         except Exception:
-            row.update(confirmed=False, pending=False)
+            row.filter(pending=True).update(confirmed=False, pending=False)
             raise
     upload.refresh_from_db()
 
@@ -89,10 +89,11 @@ def advance(upload: Upload) -> None:
             f"{upload.file_name} is not in this host's data folder. Upload it again; "
             "workers of the default queue must share the web server's folder."
         )
-    result = _store(upload) if upload.confirmed else {"preview": _preview(upload)}
-    Upload.objects.filter(pk=upload.pk).update(pending=False, error="", **result)
     if upload.confirmed:
+        _store(upload)
         upload.path.unlink(missing_ok=True)
+    else:
+        Upload.objects.filter(pk=upload.pk, confirmed=False).update(pending=False, error="", preview=_preview(upload))
 
 
 def withdraw(upload: Upload) -> None:
@@ -143,14 +144,19 @@ def _preview(upload: Upload) -> dict[str, Any]:
     return previews.of_responses(_read_outputs(upload), upload.job)
 
 
-def _store(upload: Upload) -> dict[str, Any]:
+def _store(upload: Upload) -> None:
+    def mark_stored(result: Corpus | Job) -> None:
+        row = Upload.objects.filter(pk=upload.pk, pending=True)
+        if not row.update(pending=False, error="", **{result.noun: result}):
+            raise Refusal(f"{upload.file_name} has been stored or deleted already.")
+
     if upload.holds == Upload.Holds.CORPUS:
         options = {"encoding": upload.encoding, "file_name": upload.file_name}
-        return {"corpus": import_corpus(upload.name, upload.path, upload.owner, **options)}
-    if upload.job:
-        add_outputs(upload.job, _read_outputs(upload))
-        return {}
-    return {"job": import_responses(upload.name, _read_outputs(upload), upload.owner)}
+        import_corpus(upload.name, upload.path, upload.owner, along=mark_stored, **options)
+    elif upload.job:
+        add_outputs(upload.job, _read_outputs(upload), mark_stored)
+    else:
+        import_responses(upload.name, _read_outputs(upload), upload.owner, mark_stored)
 
 
 def _read_outputs(upload: Upload) -> ResponseSet:

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.utils import timezone
 
 from csrr_model.errors import BadFile, Refusal
@@ -148,3 +149,41 @@ def test_an_unconfirmed_upload_is_kept_for_a_day(receive):
     os.utime(old.path, (0, time.time() - 25 * 3600))
     uploads.discard_old()
     assert list(Upload.objects.all()) == [fresh] and list(old.path.parent.iterdir()) == [fresh.path]
+
+
+STORABLE = {
+    "corpus": (DIALOGUES, Corpus),
+    "responses": (RESPONSES, Job),
+    "lines": ("One.\nTwo.\nThree.\n", System),
+}
+
+
+@pytest.mark.parametrize("holds", STORABLE)
+def test_a_worker_that_dies_as_it_marks_an_upload_done_stores_it_once(receive, by_worker, holds):
+    class Killed(BaseException):
+        pass
+
+    def die_at_the_mark(execute, sql, *rest):
+        if sql.startswith('UPDATE "generation_upload" SET "pending"'):
+            raise Killed
+        return execute(sql, *rest)
+
+    content, model = STORABLE[holds]
+    upload = receive(content, holds, job=imported_job() if holds == "lines" else None, confirmed=True)
+    with connection.execute_wrapper(die_at_the_mark), pytest.raises(Killed):
+        uploads.advance(upload)
+    work()
+    upload.refresh_from_db()
+    assert upload.stored and model.objects.filter(name="mine").count() == 1
+
+
+@pytest.mark.parametrize("holds", ["corpus", "responses"])
+def test_two_workers_that_hold_one_upload_store_it_once(receive, by_worker, holds):
+    content, model = STORABLE[holds]
+    upload = receive(content, holds, confirmed=True)
+    uploads.advance(upload)
+    upload.path.write_bytes(as_bytes(content))  # the slower one had opened it already
+    with pytest.raises(Refusal, match="already"):
+        uploads.advance(upload)
+    upload.refresh_from_db()
+    assert upload.stored and model.objects.get() == (upload.corpus or upload.job)

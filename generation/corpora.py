@@ -14,8 +14,10 @@ from generation.bulk import insert_rows
 from generation.deletion import Along, all_or_nothing
 from generation.models import Context, Corpus
 from generation.names import MAX_NAME, checked_name
+from generation.responses_file import plain_id
 
 HELD_OUT = ("test", "valid")
+ContextRow = tuple[str, str, Sequence[str], str | None]  # key, split, turns, reference
 
 
 def import_corpus(
@@ -43,13 +45,16 @@ def import_corpus(
         )
         made.append(corpus)
         files.write_corpus(read, settings.HOME / corpus.file)
-        held_out = [(d.key, split, d.context, d.reference) for split in HELD_OUT for d in read.splits[split]]
-        store_contexts(corpus, held_out)
+        store_contexts(corpus, held_out(read))
     return corpus
 
 
-def store_contexts(corpus: Corpus, contexts: Sequence[tuple[str, str, Sequence[str], str | None]]) -> None:
-    """Each is a key, a split, turns and a reference."""
+def held_out(read: files.Corpus) -> list[ContextRow]:
+    """Their keys are spelled as a responses file's are, or its outputs could never be matched to them."""
+    return [(plain_id(d.key), split, d.context, d.reference) for split in HELD_OUT for d in read.splits[split]]
+
+
+def store_contexts(corpus: Corpus, contexts: Sequence[ContextRow]) -> None:
     check_keys(key for key, *_ in contexts)
     rows = ((corpus.pk, key, split, json.dumps(turns), reference) for key, split, turns, reference in contexts)
     insert_rows(Context, ("corpus_id", "key", "split", "turns", "reference"), rows)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from csrr_model.corpora import Corpus
-from generation.corpora import HELD_OUT, check_keys
+from generation.corpora import check_keys, held_out
 from generation.imports import match_outputs
 from generation.models import Job
 from generation.responses_file import ResponseSet
@@ -12,13 +12,13 @@ EXAMPLES = 3
 
 
 def of_corpus(corpus: Corpus) -> dict[str, Any]:
-    held_out = [dialogue for split in HELD_OUT for dialogue in corpus.splits[split]]
-    check_keys(dialogue.key for dialogue in held_out)
+    contexts = held_out(corpus)
+    check_keys(key for key, *_ in contexts)
     return {
         "format": corpus.format,
         "dialogues": {split: len(dialogues) for split, dialogues in corpus.splits.items()},
         "dropped": corpus.dropped,
-        "examples": [{"key": d.key, "turns": d.context, "reference": d.reference} for d in held_out[:EXAMPLES]],
+        "examples": [{"key": key, "turns": turns, "reference": reply} for key, _, turns, reply in contexts[:EXAMPLES]],
     }
 
 

@@ -70,7 +70,7 @@ class _Reader:
             self._add_response((key, system), response)
 
     def _name(self, column: str, written: str) -> str:
-        name = " ".join(_words(written))
+        name = plain_id(written)
         if not name:
             raise BadFile(f"{self.where}: {column} is empty.")
         if len(name) > MAX_NAME:
@@ -123,6 +123,11 @@ class _Reader:
         if cause := text_fault(response):
             raise BadFile(f"{self.where}: {cause}")
         self.answered[pair], self.found.responses[pair] = self.line, response
+
+
+def plain_id(written: str) -> str:
+    """A context's id or a system's name as it is kept: what nobody can see makes no difference."""
+    return " ".join(_words(written))
 
 
 def _words(text: str) -> list[str]:

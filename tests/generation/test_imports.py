@@ -1,11 +1,15 @@
+import json
+
 import pytest
 
 from csrr_model.errors import BadFile, Refusal
 from generation import exports, imports
+from generation.corpora import import_corpus
+from generation.jobs import queue_job
 from generation.models import Corpus, Job, Response, System
 from generation.responses_file import read_responses
 from generation.systems import floor
-from tests.files import write
+from tests.files import json_lines, write
 from tests.generation.builders import imported_job, response_set
 from tests.generation.running import finished, texts, work
 
@@ -44,6 +48,18 @@ def test_outputs_join_a_job_by_context_id_and_are_scored():
     job.refresh_from_db()
     assert texts(job, system) == {"c0": "C0", "c1": "C1", "c2": "C2"}
     assert "gamma" in [row["system"] for row in job.metrics["rows"]]
+
+
+@pytest.mark.parametrize("key", ["cafe\u0301-1", "shop  1", "shop\xa01"], ids=["as macOS spells it", "spaces", "nbsp"])
+def test_outputs_join_whatever_the_spelling_of_the_corpuss_ids(key, tmp_path):
+    dialogues = [{"id": each, "turns": ["Tea?", "Yes."]} for each in (key, "plain")]
+    job = queue_job(
+        "j", import_corpus("c", write(tmp_path / "test.jsonl", json_lines(dialogues)), None), [floor("stock")]
+    )
+    contexts = map(json.loads, b"".join(exports.export(job, "contexts", "jsonl", None)).splitlines())
+    path = write(tmp_path / "mine.jsonl", json_lines(each | {"system": "mine", "response": "Hm."} for each in contexts))
+    (system,) = imports.add_outputs(job, read_responses(path))
+    assert list(texts(job, system).values()) == ["Hm.", "Hm."]
 
 
 def test_outputs_for_other_dialogues_or_under_a_taken_name_are_refused():

@@ -99,8 +99,10 @@ def _gathered(records: "Iterator[_Record]", numbered: bool) -> Iterator[Found]:
     messages: defaultdict[tuple[str, str | None], list[tuple[float, str, str]]] = defaultdict(list)
     dialogue: tuple[str, str | None] = ("", None)
     for record in records:
-        # People often write a dialogue's id once, in its first row.
-        dialogue = (record.text("id"), record.split()) if record.text("id") else dialogue
+        # People often write a dialogue's id or split once, in its first row.
+        key = record.text("id")
+        if key and (key != dialogue[0] or record.split()):
+            dialogue = key, record.split()
         if not dialogue[0]:
             raise BadFile(f"{record.where}: the dialogue's id is empty.")
         if record.text("speaker").lower() not in NOT_SPOKEN or not record.names_a_role():

@@ -289,3 +289,9 @@ def test_reading_imports_nothing_heavy():
     code = "import sys, csrr_model.corpora, generation.responses_file; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "django", "numpy", "pandas", "rich", "python_calamine"} & set(loaded)
+
+
+def test_a_split_that_is_written_once_holds_for_the_whole_dialogue(tmp_path):
+    rows = [["id", "split", "text"], *(["d", "" if n else "valid", turn] for n, turn in enumerate(TURNS))]
+    corpus = read_corpus(write(tmp_path / "talks.csv", delimited(rows)))
+    assert [dialogue.turns for dialogue in corpus.splits["valid"]] == [TURNS] and not corpus.dropped

@@ -6,6 +6,7 @@ from django.utils import timezone
 from csrr_model.errors import Refusal
 from evaluation.studies.drafts import draft_study
 from generation import deletion, sharing
+from generation.jobs import queue_job
 from generation.models import Chunk, Context, Corpus, Event, Job, Response, System
 from generation.systems import floor
 from tests.generation.builders import imported_job, stored_corpus
@@ -34,6 +35,14 @@ def test_what_came_with_a_file_is_shared_and_deleted_with_its_job(researcher, ou
     assert [model.visible_to(outsider).count() for model in (Job, Corpus, System)] == [1, 1, 2]
     deletion.delete(job, researcher)
     assert not any(model.objects.exists() for model in (Job, Response, Corpus, Context, System))
+
+
+def test_a_files_contexts_stop_being_shared_with_its_job_though_another_job_uses_them(researcher, outsider):
+    job = imported_job(owner=researcher)
+    sharing.share(job, True, researcher)
+    queue_job("theirs", job.corpus, [floor("stock")], owner=outsider)
+    sharing.share(job, False, researcher)
+    assert not Corpus.visible_to(outsider).exists()
 
 
 def test_a_floor_can_be_neither_deleted_nor_hidden():

@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 from csrr_model.errors import Refusal
 from generation import audit
 from generation.models import Context, Job
-from generation.reading import answered_contexts, contexts_in_order
+from generation.reading import contexts_in_order, texts_in_order
 from generation.sheets import MEDIA_TYPES, WRITERS
 
 COLUMNS = {
@@ -38,11 +38,10 @@ def _contexts(job: Job, format: str) -> Iterator[Sequence[Any]]:
 
 
 def _responses(job: Job, format: str) -> Iterator[Sequence[Any]]:
-    for context, responses in answered_contexts(job, job.context_ids()):
+    for context, texts in texts_in_order(job):
         turns = _turns(context, format)
-        for response in responses:
-            if not response.error:
-                yield context.key, turns, response.system.name, response.text, context.reference
+        for system, text in texts:
+            yield context.key, turns, system, text, context.reference
 
 
 def _turns(context: Context, format: str) -> list[str] | str:

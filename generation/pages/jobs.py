@@ -62,7 +62,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "formats": exports.FORMATS,
         "only_failed": only_failed,
         "page": page,
-        "answered": list(reading.answered_contexts(job, list(page))),
+        "answered": reading.answered_contexts(job, list(page)),
     }
     return render(request, "generation/job.html", context)
 

@@ -56,3 +56,19 @@ def no_value(note: str, signature: str = "") -> Value:
 def format_value(metric: str, value: float | None) -> str:
     digits = {"length": 1, "bleu": 2, "chrf": 2, "perplexity": 1}.get(metric, 3)
     return "–" if value is None else f"{value:.{digits}f}"
+
+
+def notes(rows: list[Row]) -> list[str]:
+    """Each note once, with the metrics and, unless it is all that are compared, the systems that it is about."""
+    compared = {row["system"] for row in rows if row["role"] == "system"}
+    noted: dict[str, list[tuple[str, str]]] = {}
+    for row in rows:
+        for metric, value in row["values"].items():
+            if value["note"]:
+                noted.setdefault(value["note"], []).append((LABELS[metric], row["system"]))
+    lines = []
+    for note, places in noted.items():
+        metrics, names = (dict.fromkeys(column) for column in zip(*places, strict=True))
+        whose = "" if names.keys() >= compared else f" of {', '.join(names)}"
+        lines.append(f"{', '.join(metrics)}{whose}: {note}")
+    return lines

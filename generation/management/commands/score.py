@@ -6,7 +6,7 @@ from typing import Any
 from csrr_model.activity import showing
 from csrr_model.errors import Refusal
 from generation.command import RejoinderCommand
-from generation.metrics.catalog import LABELS, VARIANTS, VOCABULARY_SIZE, Row, Table, format_value
+from generation.metrics.catalog import LABELS, VARIANTS, VOCABULARY_SIZE, Row, Table, format_value, notes
 from generation.responses_file import ResponseSet, read_responses
 from generation.scoring import vector_store
 
@@ -85,23 +85,8 @@ def as_text(table: Table) -> str:
     lines += ["", f"Over {table['contexts']:,} contexts."]
     if table["left_out"]:
         lines[-1] += f" Left out for all systems: {table['left_out']:,} that some system has not answered."
-    return "\n".join([*lines, *_notes(rows), "", "Signatures:", *_signatures(rows)])
-
-
-def _notes(rows: list[Row]) -> list[str]:
-    systems = [row for row in rows if row["role"] != "floor"]
-    compared = {row["system"] for row in systems if row["role"] == "system"}
-    noted: dict[str, list[tuple[str, str]]] = {}
-    for row in systems:
-        for metric, value in row["values"].items():
-            if value["note"]:
-                noted.setdefault(value["note"], []).append((LABELS[metric], row["system"]))
-    lines = []
-    for note, places in noted.items():
-        metrics, names = (dict.fromkeys(column) for column in zip(*places, strict=True))
-        whose = "" if names.keys() >= compared else f" of {', '.join(names)}"
-        lines.append(f"{', '.join(metrics)}{whose}: {note}")
-    return lines
+    lines += notes([row for row in rows if row["role"] != "floor"])
+    return "\n".join([*lines, "", "Signatures:", *_signatures(rows)])
 
 
 def _signatures(rows: list[Row]) -> list[str]:

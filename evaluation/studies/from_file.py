@@ -75,7 +75,7 @@ def _check_workforce(study: Study, contexts: int, annotators: int) -> None:
 def _clear_interrupted(name: str) -> None:
     """What this same command left when it was killed."""
     drafts = Study.objects.filter(owner=None, state=Study.State.DRAFT, launch_attempt__isnull=False)
-    for study in drafts.filter(name=name, job__name=name, job__owner=None):
+    for study in drafts.filter(name=name, job__name=name, job__owner=None, job__corpus__format="responses"):
         remove_study(study)
         if not study.job.studies.exists():
             purge(study.job)

@@ -6,13 +6,13 @@ update opens it. So a launch that is killed leaves a draft, and the next one cle
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from math import ceil
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import Error, transaction
 from django.utils import timezone
 
 from csrr_model.errors import Refusal
@@ -36,6 +36,15 @@ def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
     attempt = uuid4()
     if not Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(launch_attempt=attempt):
         raise Refusal(f"{study.name!r} has already been launched.")
+    try:
+        return _launch(study, attempt, by, links)
+    except BaseException:
+        with suppress(Error):  # only a launch that was killed, or lost the database, leaves its attempt behind
+            Study.objects.filter(pk=study.pk, launch_attempt=attempt).update(launch_attempt=None)
+        raise
+
+
+def _launch(study: Study, attempt: UUID, by: User | None, links: int | None) -> Frozen:
     study.refresh_from_db()
     frozen = freeze(study)
     check_seat_count(len(frozen.rated), study.ratings_per_response)

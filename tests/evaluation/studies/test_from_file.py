@@ -4,8 +4,9 @@ from csrr_model.errors import Refusal
 from evaluation.models import Item, Study
 from evaluation.studies.batches import watcher
 from evaluation.studies.from_file import create_study
+from evaluation.studies.launch import launch
 from generation.models import Context, Corpus, Job, Response, System
-from tests.evaluation.builders import launched_study
+from tests.evaluation.builders import drafted_study, launched_study
 from tests.generation.builders import response_set
 
 pytestmark = pytest.mark.django_db
@@ -65,3 +66,21 @@ def test_what_a_killed_command_left_is_replaced():
     Study.objects.update(state="draft", launch_attempt="0" * 32)
     assert create_study("outputs", response_set(5), 7).study.state == "open"
     assert stored() == [1, 5, 1, 1, 5, 2, 10]
+
+
+def test_a_draft_whose_launch_was_refused_is_not_taken_for_what_a_killed_command_left():
+    with pytest.raises(Refusal, match="answered only 3"):
+        launch(drafted_study(name="outputs", sample_size=4), None)
+    before = stored()
+    with pytest.raises(Refusal, match="already a study named 'outputs'"):
+        create_study("outputs", response_set(5), 7)
+    assert stored() == before
+
+
+def test_a_generated_job_is_never_taken_for_what_a_killed_command_left():
+    drafted_study(name="outputs", launch_attempt="0" * 32)
+    Corpus.objects.update(format="jsonl")
+    before = stored()
+    with pytest.raises(Refusal, match="already a study named 'outputs'"):
+        create_study("outputs", response_set(5), 7)
+    assert stored() == before

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from csrr_model.activity import showing
 from csrr_model.errors import Refusal
@@ -46,15 +47,23 @@ def write_out(pieces: Iterable[bytes], path: Path | None) -> None:
 
 
 def _fill(path: Path, pieces: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        _write_showing_progress(file, pieces)
+
+
+def _write_showing_progress(file: BinaryIO, pieces: Iterable[bytes]) -> None:
     began, written = time.monotonic(), 0
-    with path.open("wb") as file, showing(lambda: f"Writing: {written / 1e6:.0f} MB, {time.monotonic() - began:.0f} s"):
+    with showing(lambda: f"Writing: {written / 1e6:.0f} MB, {time.monotonic() - began:.0f} s"):
         for piece in pieces:
             written += file.write(piece)
 
 
 def _to_standard_output(pieces: Iterable[bytes]) -> None:
     try:
-        sys.stdout.buffer.writelines(pieces)
+        if sys.stdout.seekable() and not sys.stdout.isatty():  # a file; what reads a pipe may be using the terminal
+            _write_showing_progress(sys.stdout.buffer, pieces)
+        else:
+            sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

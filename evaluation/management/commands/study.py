@@ -53,7 +53,8 @@ class Command(RejoinderCommand):
         if action in FILES:
             check_destination(options["output"], "text")
             study = find_study(options["study"])
-            download = downloads.study_file(study) if action == "file" else downloads.payment(study, None)
+            with showing_progress("Working"):
+                download = downloads.study_file(study) if action == "file" else downloads.payment(study, None)
             return write_out([download.content], options["output"])
         with showing_progress("Working"):
             document, lines = subcommands.run(action, options)

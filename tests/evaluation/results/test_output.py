@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -47,3 +49,20 @@ def test_a_failed_export_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(ConnectionError):
         write_out(pieces(), path)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"ratings.csv": "old"}
+
+
+def test_output_redirected_to_a_file_shows_progress_and_output_to_a_pipe_does_not(tmp_path, capsys, monkeypatch):
+    def progress(destination):
+        with os.fdopen(destination, "w") as stdout, monkeypatch.context() as patch:
+            patch.setattr(sys, "stdout", stdout)
+            write_out([b"a,b\n"], None)
+        return capsys.readouterr().err
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "Writing: 0 MB" in progress(os.open(tmp_path / "ratings.csv", os.O_WRONLY | os.O_CREAT))
+    assert (tmp_path / "ratings.csv").read_bytes() == b"a,b\n"
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as pipe:
+        assert progress(writing) == ""
+        assert pipe.read() == b"a,b\n"

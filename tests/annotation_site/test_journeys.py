@@ -148,10 +148,10 @@ def test_reproduce_goes_on_after_a_kill_and_ends_in_the_papers_table(site, tmp_p
     wait_for(lambda: first.poll() is not None or "3 of 4" in site.log.read_text())
     site.kill(first)
     finished = site.home / "checkpoints" / "paper-hred"
-    written = {file: file.stat().st_mtime_ns for file in finished.iterdir()}
+    written = {file: file.stat().st_mtime_ns for file in finished.glob("*.safetensors")}
 
     links = site.json(*command)["links"]
-    assert {file: file.stat().st_mtime_ns for file in finished.iterdir()} == written
+    assert written and {file: file.stat().st_mtime_ns for file in finished.glob("*.safetensors")} == written
     assert len(links) == 7 and site.json(*command)["links"] == links
     site.serve("--no-worker")
     rater = Rater(links[0], "A001")

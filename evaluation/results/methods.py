@@ -15,6 +15,7 @@ from evaluation.stats.formats import markdown_text
 from evaluation.stats.ratings import Ints
 from evaluation.stats.report import SIMULATED
 from evaluation.stats.wording import counted, decimal, interval, listed
+from generation.models import System
 
 
 def methods_text(results: Results) -> str:
@@ -32,16 +33,27 @@ def methods_document(results: Results) -> str:
 
 
 def _material(results: Results) -> Iterator[str]:
-    study, systems = results.study, results.report.systems
-    available = study.job.contexts.count()
-    contexts = counted(results.contexts, "dialogue context")
-    if study.sample_size and results.contexts < available:
-        contexts += f", sampled at random from {available:,} (seed {study.seed})"
+    study, systems, rated = results.study, results.report.systems, results.analysis.counts.contexts
+    planned = f", of {results.contexts:,} planned" if rated < results.contexts else ""
+    contexts = counted(rated, "dialogue context") + planned + _sampling(results)
     yield f"We compared {counted(len(systems), 'system')} ({listed(systems)}) on {contexts}."
-    if study.drop_incomplete and results.contexts < available:
-        yield "Contexts that some system had not answered were left out."
+    if study.drop_incomplete:
+        yield "Only contexts that every system had answered were eligible."
     if results.references:
-        yield f"{listed(sorted(results.references))} is the human reference, rated blind like any other system."
+        yield f"The true next turn ({listed(sorted(results.references))}) was rated blind like any other system."
+
+
+def _sampling(results: Results) -> str:
+    study, job = results.study, results.study.job
+    if not study.sample_size:
+        return ""
+    if study.systems.filter(kind=System.Kind.FILE).exists():
+        if (available := job.contexts.count()) == results.contexts:
+            return ""
+        source = f"{available:,}"
+    else:  # the job is itself a random sample, and may have grown since launch
+        source = f"the {job.contexts.values_list('split', flat=True)[0]} split of {job.corpus.name}"
+    return f", sampled at random from {source} (seed {study.seed})"
 
 
 def _task(results: Results) -> Iterator[str]:
@@ -69,7 +81,7 @@ def _task(results: Results) -> Iterator[str]:
 def _people(results: Results) -> Iterator[str]:
     study, ratings = results.study, results.ratings.counted()
     cells = np.unique(ratings.context * len(ratings.annotators) + ratings.annotator)
-    by_context = np.bincount(cells // len(ratings.annotators), minlength=results.contexts)
+    by_context = np.unique(cells // len(ratings.annotators), return_counts=True)[1]
     by_annotator = np.unique(cells % len(ratings.annotators), return_counts=True)[1]
     each = _span(by_annotator, "context") + " each" * (len(by_annotator) > 1)
     planned = "" if (by_context == study.ratings_per_response).all() else f", of {study.ratings_per_response} planned"

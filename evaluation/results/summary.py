@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import Avg, Count, Q
 
 from csrr_model.errors import Refusal
-from evaluation.models import Score, Study
+from evaluation.models import Item, Score, Study
 from evaluation.results.loading import entries, study_ratings
 from evaluation.results.records import pseudonyms, references
 from evaluation.stats.agreement import with_the_rest
@@ -17,11 +17,10 @@ from evaluation.stats.planning import Pilot
 from evaluation.stats.ratings import Ratings
 from evaluation.stats.report import Report
 from evaluation.stats.wording import counted
+from evaluation.studies.screening import LONGEST_PLAUSIBLE
 from generation.metrics.catalog import LABELS, Row, Table
 from generation.models import Job, Response
 from generation.scoring import sample_metrics
-
-LONGEST_PLAUSIBLE = 180  # seconds a response; a screen that took longer was left open, not read
 
 
 @dataclass
@@ -55,9 +54,10 @@ class Results:
             live = live.none()
         return live.aggregate(all=Count("pk"), done=Count("pk", filter=Q(finished_at__isnull=False)))
 
-    @property
+    @cached_property
     def contexts(self) -> int:
-        return self.seats["all"] // self.study.ratings_per_response
+        """Those that launch froze, rated yet or not."""
+        return 0 if self.study.state == Study.State.DRAFT else self.study.items.filter(kind=Item.Kind.RATED).count()
 
     @property
     def is_sample(self) -> bool:

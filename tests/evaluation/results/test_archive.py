@@ -6,11 +6,18 @@ import pytest
 from django.core.management import call_command
 
 from evaluation.models import Study
+from evaluation.rating.leases import claim_next
 from evaluation.results.methods import methods_text
 from evaluation.results.summary import Results
+from evaluation.studies.drafts import draft_study
+from evaluation.studies.launch import launch
 from evaluation.studies.recruiting import invite, set_open_link
-from tests.evaluation.builders import launched_study
+from generation.jobs import cancel, extend, insert_responses, queue_job
+from generation.models import Job, System
+from generation.systems import floor
+from tests.evaluation.builders import drafted_study, finish, launched_study
 from tests.evaluation.results.studies import exported, rate_all, simulated_study, untidy_study
+from tests.generation.builders import stored_corpus
 
 pytestmark = pytest.mark.django_db
 
@@ -81,3 +88,48 @@ def test_the_methods_paragraph_owns_up_to_a_sample_an_early_look_and_one_annotat
 
 def test_the_methods_paragraph_of_simulated_ratings_begins_by_saying_so():
     assert methods_text(Results(simulated_study())).startswith("Simulated ratings: a program drew these scores")
+
+
+def test_the_methods_paragraph_of_a_study_closed_early_counts_only_the_contexts_that_were_rated():
+    study = launched_study(9, sample_size=6)
+    (annotator,) = invite(study, 1)
+    for _ in range(2):
+        finish(claim_next(annotator))
+    Study.objects.update(state="closed")
+    study.refresh_from_db()
+    text = methods_text(Results(study))
+    assert "on 2 dialogue contexts, of 6 planned, sampled at random from 9 (seed 0)." in text
+    assert "Each response has 1 rating, of 2 planned (12 scores in all)." in text
+
+
+def test_the_methods_paragraph_counts_the_contexts_while_more_seats_are_being_added():
+    study = launched_study(6, ratings_per_response=1)
+    rate_all(invite(study, 1)[0])
+    study.ratings_per_response = 2
+    assert Results(study).contexts == 6
+
+
+def test_the_methods_paragraph_says_that_incomplete_contexts_took_no_part():
+    study = drafted_study(9, drop_incomplete=True)
+    study.job.responses.filter(context__key__in=["c0", "c1"]).delete()
+    launch(study, None)
+    rate_all(invite(study, 1)[0])
+    assert "on 7 dialogue contexts. Only contexts that every system had answered" in methods_text(Results(study))
+
+
+def test_the_methods_paragraph_does_not_change_when_the_job_grows_after_launch():
+    job = queue_job("floors", stored_corpus(), [floor(System.Kind.REFERENCE)], contexts=6)
+    insert_responses((job.pk, job.systems.get().pk, context, "Yes.", "") for context in job.context_ids())
+    cancel(job)
+    studies = [
+        draft_study(name, Job.objects.get(), None, **design)
+        for name, design in {"sample": {"sample_size": 4}, "all": {"drop_incomplete": True}}.items()
+    ]
+    for study in studies:
+        launch(study, None)
+        rate_all(invite(study, 1)[0])
+    before = [methods_text(Results(study)) for study in studies]
+    extend(job, contexts=10)
+    assert [methods_text(Results(study)) for study in studies] == before
+    assert "4 dialogue contexts, sampled at random from the test split of lost things (seed 0)." in before[0]
+    assert "The true next turn (Human reference) was rated blind" in before[0]

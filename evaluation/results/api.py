@@ -14,7 +14,8 @@ from rest_framework.views import APIView
 
 from evaluation.results import serializers
 from evaluation.results.exports import FORMATS, export
-from evaluation.results.views import attachment, visible_study
+from evaluation.results.views import attachment
+from evaluation.studies.pages.access import visible_study
 from generation.access import signed_in
 
 

@@ -1,4 +1,4 @@
-"""The results page, the examples browser and downloads. NumPy and SciPy load when one is first opened."""
+"""The results page, the examples browser and downloads. NumPy and SciPy are imported late: commands load this too."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -7,23 +7,19 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.middleware.gzip import re_accepts_gzip
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
-from evaluation.models import Study
 from evaluation.results.exports import FIGURES, Export, export
 from evaluation.results.serializers import SORTS
+from evaluation.studies.pages.access import visible_study
 from generation.access import signed_in
 from generation.metrics.catalog import LABELS
 
 EXAMPLES_A_PAGE = 10
 GZIP_FORMAT = 16 + zlib.MAX_WBITS
-
-
-def visible_study(request: HttpRequest, pk: int) -> Study:
-    return get_object_or_404(Study.visible_to(signed_in(request)).select_related("job"), pk=pk)
 
 
 @require_safe

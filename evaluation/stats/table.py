@@ -85,8 +85,8 @@ def _legend(report: Report) -> str:
     aside = ", the human reference aside" if report.references else ""
     return (
         f"Human scores are means over contexts, with 95% intervals that allow for {sources}. "
-        f"Bold is the best value{aside}. {ABOVE_ALL}: better than every other system; {BELOW_BEST}: worse than the "
-        "best (p < 0.05 after Holm's correction over all pairs and criteria)."
+        f"Bold is the best value{aside}. {ABOVE_ALL}: better than every other system{aside}; "
+        f"{BELOW_BEST}: worse than the best (p < 0.05 after Holm's correction over all pairs and criteria)."
     )
 
 

@@ -26,6 +26,7 @@ ENCODINGS = {
     "cp1251": "Cyrillic Windows (cp1251)",
     "gb18030": "Simplified Chinese (GB 18030)",
     "cp932": "Japanese (Shift JIS)",
+    "utf-8-sig": "Cornell Movie-Dialogs, saved again as UTF-8",
 }
 
 

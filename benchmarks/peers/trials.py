@@ -59,12 +59,15 @@ class Saving(Trial):
         """Until each has saved `screens` or the time is up. Returns saves a second, waiting for those under way."""
 
         def work(annotator: Annotator) -> int:
-            annotator.session.connection.close()  # the server may have dropped it between rounds
             saved = 0
             while saved < screens and time.perf_counter() - began < seconds and annotator.rate():
                 saved += 1
             return saved
 
+        for annotator in self.annotators:
+            annotator.session.connection.close()  # the server may have dropped it between rounds
+            annotator.session.connection.connect()
+            time.sleep(0.01)  # all at once, they would overflow Label Studio's listen queue
         began = time.perf_counter()
         with ThreadPoolExecutor(len(self.annotators)) as pool:
             saves = sum(pool.map(work, self.annotators))

@@ -21,6 +21,8 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
+    # Tests of bad input log lone surrogates, which xdist cannot send.
+    report.sections = [(name, text.encode(errors="backslashreplace").decode()) for name, text in report.sections]
     allowed = item.config.getoption("--may-skip")
     if allowed and report.skipped and not re.search(allowed, str(report.longrepr[-1])):
         report.outcome, report.longrepr = "failed", f"This test may not skip here. {report.longrepr[-1]}"

@@ -101,5 +101,5 @@ def use_demo(site):
     assert rater.rate()
     check_export(rater.acknowledged, site.ratings("Demo: ready to rate"))
     table = site.run("export", "Demo: simulated ratings", "table", "--format=jsonl").stdout
-    assert len([json.loads(line) for line in table.splitlines()]) == 4 and "simulated" in table
+    assert len([json.loads(line) for line in table.splitlines()]) == 4 and "Simulated ratings" in table
     assert "Traceback" not in site.log.read_text()

@@ -57,7 +57,7 @@ def test_behind_a_tls_proxy_the_site_is_clean_and_keeps_links_to_itself(behind_t
 
         page.goto(link)
         page.get_by_role("button", name="Start").click()
-        page.locator("#rating").wait_for()
+        page.locator("#rating input:focus").wait_for(state="attached")
         page.keyboard.type("543214")
         page.keyboard.press("Enter")
         wait_for(lambda: site.ratings("pilot"))

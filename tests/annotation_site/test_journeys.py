@@ -86,7 +86,7 @@ def rate_in_browser(browser, link, screens):
         page.get_by_role("button", name="Start").click()
         for _ in range(screens):
             screen = page.locator("#rating [name=screen]").first.input_value()
-            page.wait_for_load_state()
+            page.locator("#stage:focus-within").wait_for()  # the keys work from here on
             page.locator("#rating .scale input").first.focus()  # under a long dialogue, a first digit only scrolls
             for text in page.locator("#rating .turn h2 + p").all():
                 shown = "" if text.get_attribute("class") == "empty" else text.text_content()

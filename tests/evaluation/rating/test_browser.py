@@ -283,8 +283,16 @@ def test_axe_finds_no_violation_on_any_kind_of_page(site, new_page, device):
     sitting.check_export()
 
 
+def interceptors(page, link):
+    """The last one added answers. A route added to a page that is already open can miss its next request."""
+    handlers = []
+    page.route(link, lambda route: handlers[-1](route) if handlers else route.continue_())
+    return handlers
+
+
 def test_choices_outlive_a_server_that_dies_mid_submit_before_or_after_its_commit(site, page):
     def die_before_answering(route):
+        handlers.clear()
         route.fetch()
         site.kill(site.server)
         route.abort()
@@ -297,6 +305,7 @@ def test_choices_outlive_a_server_that_dies_mid_submit_before_or_after_its_commi
         expect(page.get_by_role("alert")).to_be_hidden()
 
     sitting = Sitting(site, replies=REPLIES[:2])
+    handlers = interceptors(page, sitting.links[0])
     sitting.start(page)
     sitting.type(page, "123451")
     os.killpg(site.server.pid, signal.SIGSTOP)
@@ -305,7 +314,7 @@ def test_choices_outlive_a_server_that_dies_mid_submit_before_or_after_its_commi
     site.kill(site.server)
     is_told_and_goes_on("123451", "Dialogue 2")
     sitting.type(page, "543215")
-    page.route(sitting.links[0], die_before_answering, times=1)
+    handlers.append(die_before_answering)
     page.keyboard.press("Enter")
     is_told_and_goes_on("543215", "You are done")
     assert not any(row["revised_from"] for row in sitting.check_export())
@@ -314,9 +323,10 @@ def test_choices_outlive_a_server_that_dies_mid_submit_before_or_after_its_commi
 @pytest.mark.parametrize("seat_lost", [False, True])
 def test_a_submit_that_a_wifi_portal_swallowed_is_sent_when_the_link_is_next_opened(site, page, seat_lost):
     sitting = Sitting(site, contexts=1, replies=REPLIES[:2], annotators=2)
+    handlers = interceptors(page, sitting.links[0])
     sitting.start(page)
     sitting.type(page, "123451")
-    page.route(sitting.links[0], lambda route: route.fulfill(status=200, body="<h1>Welcome to the hotel</h1>"))
+    handlers.append(lambda route: route.fulfill(status=200, body="<h1>Welcome to the hotel</h1>"))
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
     page, closed = page.context.new_page(), page

@@ -35,7 +35,8 @@ SCORE_FIELDS = {
     "criterion": "s.criterion_id",
     "value": "s.value",
     "place": "s.position",
-    "milliseconds": "COALESCE(CAST(ROUND(s.seconds * 1000) AS BIGINT), -1)",
+    # The nudge settles halves, which SQLite rounds up and PostgreSQL to even.
+    "milliseconds": "COALESCE(CAST(ROUND(s.seconds * 1000 + 0.001) AS BIGINT), -1)",
     "saved_at": "SUBSTR(CAST(s.saved_at AS TEXT), 1, 19)",  # UTC on both databases
 }
 # In the order of the indexes, so nothing is sorted; "+ 0" keeps SQLite on them. Criteria are stored in their order.

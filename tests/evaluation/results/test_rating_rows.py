@@ -115,3 +115,9 @@ def test_a_score_without_a_time_has_none():
     study = launched_study(1)
     finish(claim_next(invite(study, 1)[0]), seconds=None)
     assert {row["seconds"] for row in records(study)} == {None}
+
+
+def test_half_a_millisecond_rounds_up_on_either_database():
+    study = launched_study(contexts=1)
+    finish(claim_next(invite(study, 1)[0]), seconds=0.0045)
+    assert {row["seconds"] for row in records(study)} == {0.005}

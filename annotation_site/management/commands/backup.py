@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation_site.backups.archive import back_up
+from csrr_model.activity import showing
 from generation.command import RejoinderCommand
 
 
@@ -16,7 +17,8 @@ class Command(RejoinderCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *, file: Path | None, json: bool, **options: Any) -> None:
-        path = back_up(file)
+        with showing(lambda: "Backing up…"):
+            path = back_up(file)
         if json:
             return self.write_json({"file": str(path)})
         self.stdout.write(f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB).")

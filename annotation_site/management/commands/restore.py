@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation_site.backups.archive import restore
+from csrr_model.activity import showing
 from generation.command import RejoinderCommand
 
 
@@ -14,5 +15,6 @@ class Command(RejoinderCommand):
         parser.add_argument("--replace", action="store_true", help="replace what the site holds, after backing it up")
 
     def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
-        before = restore(file, replace=replace)
+        with showing(lambda: "Restoring…"):
+            before = restore(file, replace=replace)
         self.stdout.write(f"Restored {file}." + (f" What the site held before is in {before}." if before else ""))

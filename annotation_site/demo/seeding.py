@@ -30,6 +30,9 @@ def seed(say: experiment.Say) -> str | None:
 
 
 def _run_experiment(say: experiment.Say) -> None:
+    import torch
+
+    torch.set_num_threads(1)  # networks this small gain nothing from more, which stall on a busy machine
     corpus = experiment.corpus_from(CORPUS, DIALOGUES)
     systems = experiment.trained_systems("demo", corpus, "demo", seed=0, overrides={}, say=say, quiet=True)
     job = experiment.queued_job("Demo: four models", corpus, systems, seed=0)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
+from csrr_model.activity import showing
 from csrr_model.config import Decoding
 from generation import exports, jobs
 from generation.command import RejoinderCommand
@@ -56,7 +57,9 @@ class Command(RejoinderCommand):
         if action == "queue":
             job = _queue(**options)
         elif action == "import":
-            job = import_responses(options["name"], read_responses(options["path"], encoding=options["encoding"]), None)
+            with showing(lambda: f"Importing {options['path']}…"):
+                responses = read_responses(options["path"], encoding=options["encoding"])
+                job = import_responses(options["name"], responses, None)
         else:
             job = find(Job.objects.all(), options["job"])
         match action:
@@ -119,7 +122,7 @@ def _queue(name: str, corpus: str, systems: list[str], **options: Any) -> Job:
 def _export(job: Job, what: str, format: str, output: Path | None) -> None:
     pieces = exports.export(job, what, format, by=None)
     if output:
-        with output.open("wb") as file:
+        with output.open("wb") as file, showing(lambda: f"Writing {output}…"):
             file.writelines(pieces)
     else:
         sys.stdout.buffer.writelines(pieces)

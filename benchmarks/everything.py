@@ -7,9 +7,7 @@ Prints Markdown rows. A page's time is the median of three requests after the fi
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,9 +19,9 @@ from typing import Any
 import requests
 
 from benchmarks.files import WORDS, sentences, write_vectors
-from benchmarks.results import PREPARE, write_responses
+from benchmarks.results import PREPARE, measure_command, write_responses
 from tests.annotation_site.addresses import addresses
-from tests.sites import ROOT, Site, family
+from tests.sites import Site, family
 
 Row = tuple[str, float, float]  # what, seconds, MB
 CONTEXTS, RATED, ANNOTATORS = 4_500, 100, 7
@@ -87,15 +85,10 @@ def write_inputs(folder: Path, contexts: int) -> None:
 def time_commands(site: Site, lines: list[str], times: int) -> Iterator[Row]:
     sizes = {"contexts": CONTEXTS * times, "rated": RATED * times, "annotators": ANNOTATORS * times}
     for line in lines:
-        command = [sys.executable, str(ROOT / "manage.py"), *line.format(site.home.parent, **sizes).split()]
         Path("/proc/self/clear_refs").write_text("5")  # a child's peak starts from its parent's
-        began = time.perf_counter()
-        process = subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{line} failed.")
+        seconds, megabytes = measure_command(site, *line.format(site.home.parent, **sizes).split())
         name = " ".join(line.split(" --")[0].split(" {")[0].split()[:3])
-        yield f"rejoinder {name}", time.perf_counter() - began, usage.ru_maxrss / 1024
+        yield f"rejoinder {name}", seconds, megabytes
 
 
 class Server:

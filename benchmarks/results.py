@@ -111,17 +111,23 @@ def time_requests(site: Site, name: str, paths: dict[str, str]) -> None:
             print(f"| {name} | {title} | {usual:.3f} s | first: {first:.2f} s |", flush=True)
 
 
+def measure_command(site: Site, *arguments: str | Path) -> tuple[float, float]:
+    """Seconds from start to exit, and peak MB."""
+    began = time.perf_counter()
+    process = subprocess.Popen([*site.program, *arguments], env=site.env, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(map(str, arguments))} failed.")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
 def time_command(site: Site, name: str, title: str, *arguments: str | Path) -> None:
     peaks = []
 
     def run() -> float:
-        began = time.perf_counter()
-        process = subprocess.Popen([sys.executable, "manage.py", *arguments], env=site.env, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{title} failed.")
-        peaks.append(usage.ru_maxrss / 1024)
-        return time.perf_counter() - began
+        seconds, megabytes = measure_command(site, *arguments)
+        peaks.append(megabytes)
+        return seconds
 
     print(f"| {name} | `{title}` | {statistics.median(repeated(run)):.2f} s | {max(peaks):.0f} MB |", flush=True)
 

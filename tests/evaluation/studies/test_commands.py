@@ -1,25 +1,14 @@
-import io
-import json
-
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from evaluation.models import Study
 from evaluation.studies.recruiting import invite, link
+from tests.commands import document, run
 from tests.evaluation.builders import launched_study
 from tests.evaluation.studies.work import counted, exported, log, rate, rated_study
 from tests.generation.builders import imported_job
 
 pytestmark = pytest.mark.django_db
-
-
-def run(*arguments):
-    call_command(*map(str, arguments), stdout=(out := io.StringIO()))
-    return out.getvalue()
-
-
-def document(*arguments):
-    return json.loads(run(*arguments, "--json"))
 
 
 @pytest.fixture

@@ -143,7 +143,7 @@ def annotator_agreement(study: Study) -> dict[int, float | None]:
 def pilot_from(study: Study) -> Pilot:
     """The noise of the pilot's noisiest criterion, and its pace."""
     results, found = Results(study), {}
-    for criterion, ratings in results.ratings.counted().by_criterion().items():
+    for criterion, ratings in results.ratings.counted().in_order().by_criterion().items():
         if parts := variance_components(ratings):
             found[criterion] = [part / (results.points[criterion] - 1) ** 2 for part in parts]
     if not found:

@@ -94,7 +94,7 @@ def with_the_rest(ratings: Ratings) -> dict[str, float | None]:
     does not raise it. None means too little in common with the others, or scores that never vary.
     """
     result: dict[str, float | None] = dict.fromkeys(ratings.annotators)
-    ratings = ratings.judgements()
+    ratings = ratings.judgements().in_order()
     unit, counts = group(ratings.context, ratings.system, ratings.criterion), ~ratings.excluded
     others = np.bincount(unit, counts)[unit] - counts
     total = np.bincount(unit, ratings.score * counts)[unit] - ratings.score * counts

@@ -34,6 +34,7 @@ class Analysis(Comparison):
 
 def analyse(ratings: Ratings) -> Analysis:
     _check_size(ratings)
+    ratings = ratings.in_order()
     counted = ratings.counted()
     by_criterion = counted.by_criterion()
     judgements = {criterion: part.judgements() for criterion, part in by_criterion.items()}

@@ -49,7 +49,14 @@ class Ratings:
         return len(self.score)
 
     def where(self, keep: Mask) -> Self:
-        kept = np.flatnonzero(keep)  # a mask would be searched again for every column
+        return self._rows(np.flatnonzero(keep))  # a mask would be searched again for every column
+
+    def in_order(self) -> Self:
+        """A sum's last digit depends on the order of its terms, and a database returns rows in any order."""
+        place = group(self.criterion, self.context, self.system, self.annotator)
+        return self._rows(np.argsort(place, kind="stable"))
+
+    def _rows(self, kept: Ints) -> Self:
         columns: dict[str, Any] = {name: rows[kept] for name, rows in vars(self).items() if not isinstance(rows, list)}
         return replace(self, **columns)
 

@@ -18,22 +18,16 @@ pytestmark = pytest.mark.django_db
 TABLE_2 = ["Average", "Extrema", "Greedy", "Dist-1", "Dist-2", "Fluency", "Coherence", "Informativeness"]
 
 
-def rounded(document):
-    return json.loads(document, parse_float=lambda text: round(float(text), 10))
-
-
 @pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx"])
 def test_analyze_on_a_studys_own_export_gives_its_table(tmp_path, format):
     study, file = untidy_study(), tmp_path / f"ratings.{format}"
     file.write_bytes(exported(study, "ratings", format))
 
-    again, table = write_table(report_on_file("untidy", read_ratings(file)), "json"), exported(study, "table", "json")
+    again = json.loads(write_table(report_on_file("untidy", read_ratings(file)), "json"))
 
-    for part in ("systems", "pairs", "with_excluded", "counts", "verdict"):
-        assert json.loads(again)[part] == json.loads(table)[part]
-    assert rounded(again).items() <= rounded(table).items()
-    assert rounded(again)["counts"] == {"scores": 162, "contexts": 6, "annotators": 3, "excluded_scores": 54}
-    assert rounded(again)["agreement"][0]["responses"] == 16
+    assert again.items() <= json.loads(exported(study, "table", "json")).items()
+    assert again["counts"] == {"scores": 162, "contexts": 6, "annotators": 3, "excluded_scores": 54}
+    assert again["agreement"][0]["responses"] == 16
 
 
 def test_the_tables_mean_is_that_of_the_counted_scores():

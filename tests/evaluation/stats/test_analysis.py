@@ -1,6 +1,5 @@
 import json
 import random
-from dataclasses import asdict
 
 import pytest
 from hypothesis import given, settings
@@ -71,11 +70,11 @@ def test_ranks_are_divided_only_where_the_tests_divide_them():
     assert {mean.system: mean.cluster for mean in analysis.systems} == {"top": 1, "twin": 2, "other twin": 2, "last": 3}
 
 
-def test_the_order_of_rows_changes_nothing():
-    rows = drawn({"A": 3.3, "B": 3.0, "C": 2.0}, share=0.6)
-    one, other = analysis_of(rows), analysis_of(random.Random(0).sample(rows, len(rows)))
-    assert (one.systems, one.pairs) == (other.systems, other.pairs)
-    assert asdict(one.agreement[0]) == pytest.approx(asdict(other.agreement[0]))
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_the_order_of_rows_changes_no_digit(scale):
+    rows = [(*row[:4], row[4] * scale) for row in drawn({"A": 3.3, "B": 3.0, "C": 2.0}, share=0.6)]
+    columns = {"position": lambda row: (ord(row[1]) + int(row[0][1:])) % 3, "excluded": lambda row: row[2] == "a0"}
+    assert analysis_of(rows, **columns) == analysis_of(random.Random(0).sample(rows, len(rows)), **columns)
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(25, -25), (0.001, 0), (1, -3), (1, 10**6)])

@@ -26,6 +26,7 @@ PACKED = (*GZIPPED, ".zip")
 class Member(NamedTuple):
     path: PurePosixPath  # within the folder or archive
     source: Source
+    size: int = 0  # unpacked
     alone: bool = False
 
 
@@ -64,7 +65,7 @@ class Members:
                         size = os.fstat(file.fileno()).st_size
                         self.bytes_on_disk += size
                         self._count(size)
-                        yield from self._open(file, inner / name, 0)
+                        yield from self._open(file, inner / name, size, 0)
 
     def _zip(self, file: Path | IO[bytes], inside: PurePosixPath, depth: int) -> Iterator[Member]:
         with zipfile.ZipFile(file) as archive:
@@ -72,7 +73,7 @@ class Members:
             self._count(sum(entry.file_size for entry in entries), len(entries))
             for entry in sorted(entries, key=lambda entry: entry.filename):
                 with open_entry(archive, entry, self.name) as stream:
-                    yield from self._open(stream, inside / entry.filename, depth)
+                    yield from self._open(stream, inside / entry.filename, entry.file_size, depth)
 
     def _tar(self, source: Source, inside: PurePosixPath, depth: int) -> Iterator[Member]:
         with tarfile.open(fileobj=source.bytes, mode="r|", errors="replace") as archive:
@@ -80,18 +81,19 @@ class Members:
                 archive.members.clear()  # type: ignore[attr-defined]  # it would remember two million entries
                 self._count(entry.size)
                 if entry.isfile() and _is_wanted(PurePosixPath(entry.name)):
-                    yield from self._open(archive.extractfile(entry), inside / entry.name, depth)
+                    yield from self._open(archive.extractfile(entry), inside / entry.name, entry.size, depth)
 
-    def _open(self, stream: Any, path: PurePosixPath, depth: int) -> Iterator[Member]:
+    def _open(self, stream: Any, path: PurePosixPath, size: int, depth: int) -> Iterator[Member]:
         name, counted = f"{self.name}/{path}", self.bytes
         if depth and path.name.lower().endswith(PACKED):
             # Both kinds are read by going back and forth, which a stream from an archive cannot do.
             stream = io.BytesIO(Source(stream, name, limit=MAX_INNER_ARCHIVE).bytes.read())
         if path.name.lower().endswith(GZIPPED):
-            self._count(unpacked_size(stream, name, MAX_BYTES - self.bytes), files=0)
+            size = unpacked_size(stream, name, MAX_BYTES - self.bytes)
+            self._count(size, files=0)
             stream = gzip.GzipFile(fileobj=stream)
         if not _plain_name(path).endswith(ARCHIVES):
-            yield Member(path, Source(stream, name, self.encoding, MAX_BYTES))
+            yield Member(path, Source(stream, name, self.encoding, MAX_BYTES), size)
         elif depth >= MAX_DEPTH:
             raise BadFile(f"{name} is an archive within an archive within another. Unpack it first.")
         elif _plain_name(path).endswith(".zip"):

@@ -58,7 +58,7 @@ class _Reading:
         return f"Reading {self.name}: {met:,} dialogues" if met else f"Reading {self.name}"
 
     def read(self, member: Member) -> None:
-        path, source, alone = member
+        path, source = member.path, member.source
         file, split = path.name.lower(), _named_split(path)
         if self._is_repeat(member, split):
             return
@@ -71,12 +71,12 @@ class _Reading:
             self.movie_conversations = cornell.read_conversations(source)
         elif file in ubuntu.SPLIT_LISTS:
             self.listed |= dict.fromkeys(ubuntu.read_split_list(source), ubuntu.SPLIT_LISTS[file])
-        elif alone or not BESIDE_THE_DIALOGUES.fullmatch(file):
+        elif member.alone or not BESIDE_THE_DIALOGUES.fullmatch(file):
             self._read_dialogues(member, split)
 
     def _is_repeat(self, member: Member, split: str | None) -> bool:
         """A folder often holds an archive beside what was unpacked from it."""
-        mark = hash((member.path.name, split, member.source.head_bytes))
+        mark = hash((member.path.name, split, member.size, member.source.head_bytes))
         repeat = mark in self.seen
         self.seen.add(mark)
         return repeat

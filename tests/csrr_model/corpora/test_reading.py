@@ -169,6 +169,12 @@ def test_a_split_that_starts_like_the_file_it_was_cut_from_is_still_read(tmp_pat
     assert sizes(corpus) == (390, 0, 10)
 
 
+def test_files_of_one_name_that_start_alike_are_both_read(tmp_path):
+    lines = [daily(f"{number} {'so tired ' * 100}") for number in range(400)]
+    files = {"first/talks.txt": "".join(lines[:390]), "second/talks.txt": "".join(lines)}
+    assert len(set(every_turns(read_corpus(folder_of(tmp_path, files))))) == 400
+
+
 def test_gzipped_files_are_read_in_folders_and_archives(tmp_path):
     files = {"talks.jsonl.gz": gzip.compress(OWN["turns.jsonl"].encode())}
     for path in (folder_of(tmp_path, files), write(tmp_path / "a.tar", tarred(files, "w"))):

@@ -20,7 +20,7 @@ from csrr_model.workbooks import ErrorCell, read_sheets, sheet_rows
 SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
 BATCH = 500  # small enough to stay in the processor's cache
-GUARDED_FORMULA = re.compile(r"^'(?=[=+\-@\t\n])")
+FORMULA = re.compile(r"'*[=+\-@\t\r\n]")  # text that only looks guarded gets a guard too, so that it reads back whole
 JOINED_ROWS = (
     "a double quote opens here and closes on line {last}, which joins what look like separate rows. "
     'If it belongs to the text, put the cell in double quotes and write it twice (""), or use JSON Lines.'
@@ -160,7 +160,7 @@ class Grid:
             return [re.sub("\r\n?", "\n", cell) for cell in cells] if "\r" in joined else cells
         # CSV made for Excel, ours included, has a byte-order mark and an apostrophe before what looks like a formula.
         if "'" in joined and self.source.head_bytes.startswith(b"\xef\xbb\xbf"):
-            return [GUARDED_FORMULA.sub("", cell) if cell[:1] == "'" else cell for cell in cells]
+            return [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
         return cells
 
 

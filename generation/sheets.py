@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from types import NoneType, SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
+from csrr_model.tables import FORMULA
+
 ROWS_A_PIECE = 500
-FORMULA_STARTS = frozenset("=+-@\t\r\n")
 JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 XLSX_CREATED = datetime(1980, 1, 1)  # a zip file's "no date": the same rows always give the same bytes
 XLSX_ROWS = 1_048_575  # below the header
@@ -52,7 +53,7 @@ def as_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     def spell(cell: Any) -> str:
         if type(cell) in (int, float):
             return repr(cell)
-        guarded = f"'{cell}" if isinstance(cell, str) and cell[:1] in FORMULA_STARTS else cell
+        guarded = f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
         return line((guarded, "")).removesuffix(",\r\n")
 
     yield f"{','.join(map(spell, columns))}\r\n".encode("utf-8-sig")

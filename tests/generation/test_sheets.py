@@ -7,6 +7,7 @@ from itertools import count, islice
 import pytest
 from python_calamine import CalamineWorkbook
 
+from csrr_model.tables import read_rows
 from generation import sheets
 
 TEXTS = [
@@ -90,3 +91,9 @@ def test_joined_rows_are_written_as_the_same_rows_one_by_one_are(format):
     batch = [sheets.Lookup(texts, keys), sheets.Lookup(marks, [key > 3 for key in keys])]
     rows = [(TEXTS[key], key / 2, key > 3 or None) for key in keys]
     assert written(format, "abc", sheets.Joined([batch, batch])) == written(format, "abc", rows * 2)
+
+
+def test_our_csv_reads_back_with_the_apostrophes_that_were_in_the_text(tmp_path):
+    texts, path = ["=1", "'=1", "''- so", "'tis", "'"], tmp_path / "texts.csv"
+    path.write_bytes(written("csv", ["id", "text"], enumerate(texts)))
+    assert [row.cells["text"] for row in read_rows(path, ["id", "text"])] == texts

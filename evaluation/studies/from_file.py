@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.db import Error
 
@@ -19,6 +20,7 @@ from generation.imports import import_responses
 from generation.responses_file import ResponseSet
 
 NOT_FIELDS = ("criteria", "add_reference")
+OWN_ATTEMPT = UUID(int=0)  # marks a draft as ours; any other launch or edit replaces it
 
 
 @dataclass
@@ -44,8 +46,8 @@ def create_study(name: str, responses: ResponseSet, annotators: int, **design: A
 
     job = import_responses(name, responses, None)
     try:
-        study = draft_study(name, job, None, **design)
-        frozen = launch(study, None, annotators)
+        study = draft_study(name, job, None, launch_attempt=OWN_ATTEMPT, **design)
+        frozen = launch(study, None, annotators, OWN_ATTEMPT)
     except BaseException:
         with suppress(Error):  # with the database away, a draft stays, which the next try replaces
             for made in job.studies.all():
@@ -74,8 +76,7 @@ def _check_workforce(study: Study, contexts: int, annotators: int) -> None:
 
 def _clear_interrupted(name: str) -> None:
     """What this same command left when it was killed."""
-    drafts = Study.objects.filter(owner=None, state=Study.State.DRAFT, launch_attempt__isnull=False)
-    for study in drafts.filter(name=name, job__name=name, job__owner=None, job__corpus__format="responses"):
+    for study in Study.objects.filter(owner=None, name=name, state=Study.State.DRAFT, launch_attempt=OWN_ATTEMPT):
         remove_study(study)
         if not study.job.studies.exists():
             purge(study.job)

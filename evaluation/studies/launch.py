@@ -29,11 +29,11 @@ from generation.bulk import insert_rows
 BATCHES_A_TRANSACTION = 4  # one for each table: about 30 ms in all
 
 
-def launch(study: Study, by: User | None, links: int | None = 0) -> Frozen:
+def launch(study: Study, by: User | None, links: int | None = 0, attempt: UUID | None = None) -> Frozen:
     """Also invites `links` annotators at the moment when it opens; with None, as many as it lacks to finish."""
     if links:
         check_invitations(links)
-    attempt = uuid4()
+    attempt = attempt or uuid4()
     if not Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(launch_attempt=attempt):
         raise Refusal(f"{study.name!r} has already been launched.")
     try:

@@ -1,12 +1,14 @@
+from uuid import uuid4
+
 import pytest
 
 from csrr_model.errors import Refusal
-from evaluation.models import Item, Study
+from evaluation.models import Annotator, Item, Study
 from evaluation.studies.batches import watcher
 from evaluation.studies.from_file import create_study
 from evaluation.studies.launch import launch
 from generation.models import Context, Corpus, Job, Response, System
-from tests.evaluation.builders import drafted_study, launched_study
+from tests.evaluation.builders import drafted_study
 from tests.generation.builders import response_set
 
 pytestmark = pytest.mark.django_db
@@ -61,9 +63,13 @@ def test_ctrl_c_during_the_launch_leaves_nothing_behind(small_batches):
     assert not any(stored())
 
 
-def test_what_a_killed_command_left_is_replaced():
-    launched_study(name="outputs")
-    Study.objects.update(state="draft", launch_attempt="0" * 32)
+def test_what_a_killed_command_left_is_replaced(small_batches):
+    marks = set()
+    before = watcher.set(lambda done, total: marks.update(Study.objects.values_list("launch_attempt", flat=True)))
+    create_study("outputs", response_set(), 7)
+    watcher.reset(before)
+    Annotator.objects.all().delete()
+    Study.objects.update(state="draft", launch_attempt=marks.pop())
     assert create_study("outputs", response_set(5), 7).study.state == "open"
     assert stored() == [1, 5, 1, 1, 5, 2, 10]
 
@@ -77,9 +83,8 @@ def test_a_draft_whose_launch_was_refused_is_not_taken_for_what_a_killed_command
     assert stored() == before
 
 
-def test_a_generated_job_is_never_taken_for_what_a_killed_command_left():
-    drafted_study(name="outputs", launch_attempt="0" * 32)
-    Corpus.objects.update(format="jsonl")
+def test_a_draft_whose_own_launch_was_killed_is_not_replaced():
+    drafted_study(name="outputs", launch_attempt=uuid4())
     before = stored()
     with pytest.raises(Refusal, match="already a study named 'outputs'"):
         create_study("outputs", response_set(5), 7)

@@ -49,6 +49,18 @@ class Minutes(s.IntegerField):
         return ceil(value.total_seconds() / 60)
 
 
+class Limit(s.IntegerField):
+    """TOML has no null, so a file lifts a limit with a word."""
+
+    def __init__(self, word: str) -> None:
+        hint = {"invalid": f'Give a whole number, or "{word}".'}
+        super().__init__(required=False, allow_null=True, error_messages=hint)
+        self.word = word
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return super().validate_empty_values(None if data == self.word else data)
+
+
 class CriterionSerializer(Strict):
     name = s.CharField()
     question = s.CharField()
@@ -98,6 +110,8 @@ class DesignSerializer(Strict):
 class FileSerializer(DesignSerializer):
     job = s.CharField(required=False)
     job_id = s.IntegerField(required=False)  # tells apart jobs of one name
+    sample_size = Limit("all")
+    quota = Limit("none")
 
 
 def to_toml(study: Study) -> str:

@@ -64,8 +64,10 @@ def test_a_study_is_drafted_edited_checked_launched_and_run(tmp_path, outsider):
     imported_job()
     assert run("study", "list") == "None yet.\n"
     assert "is a draft" in run("study", "draft", "--job", "outputs", "--name", "main")
-    (file := tmp_path / "main.toml").write_text("ratings_per_response = 2")
-    run("study", "edit", "main", file)
+    (file := tmp_path / "main.toml").write_text("ratings_per_response = 2\nquota = 1\nsample_size = 1")
+    assert document("study", "edit", "main", file).items() >= {"quota": 1, "sample_size": 1}.items()
+    file.write_text('quota = "none"\nsample_size = "all"')
+    assert document("study", "edit", "main", file).items() >= {"quota": None, "sample_size": None}.items()
     assert "Responses will be shown untouched." in run("study", "check", "main")
     assert document("study", "check", "main", "--annotators", 3)["plan"]["scores"] == 3 * 2 * 2 * 3
     assert "study invite id:" in run("study", "launch", "main", "--annotators", 1)

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
+from tempfile import TemporaryFile
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -15,6 +17,7 @@ from evaluation.results.summary import Results
 from evaluation.stats.formats import write_table
 from evaluation.studies.drafts import FROZEN_FIELDS
 from generation.sheets import as_csv, as_jsonl
+from generation.snapshot import snapshot
 
 CONTENTS = """\
 methods.md       a methods paragraph; fill in what stands in [brackets]
@@ -52,7 +55,22 @@ class _Outbox:
 
 def archive(results: Results) -> Iterator[bytes]:
     # Whatever can be refused is refused here, before a download has begun.
-    return _zipped(dict(_files(results)))
+    with snapshot():  # the tables are of just these ratings, even while people rate
+        return _zipped(dict(_files(results)))
+
+
+def _spooled(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Made at once and kept on disk, so that a slow download holds nothing in the database."""
+
+    def through_a_file() -> Iterator[bytes]:
+        with TemporaryFile() as file:
+            file.writelines(pieces)
+            file.seek(0)
+            yield b""
+            yield from iter(partial(file.read, 2**16), b"")
+
+    next(spool := through_a_file())
+    return spool
 
 
 def _zipped(files: dict[str, Iterable[bytes]]) -> Iterator[bytes]:
@@ -81,10 +99,10 @@ def _files(results: Results) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name, (figure, metric) in figures.items():
         for format in ("svg", "pdf"):
             yield f"figures/{name}.{format}", figure_file(results, figure, format, metric)
-    yield "ratings.jsonl", as_jsonl(RATING_COLUMNS, rating_rows(study))
-    yield "ratings.csv", as_csv(RATING_COLUMNS, rating_rows(study))
+    yield "ratings.jsonl", _spooled(as_jsonl(RATING_COLUMNS, rating_rows(study)))
+    yield "ratings.csv", _spooled(as_csv(RATING_COLUMNS, rating_rows(study)))
     yield "responses.jsonl", as_jsonl(("context_id", "context", "system", "response", "reference"), _responses(study))
-    yield "comments.csv", as_csv(("context_id", "annotator", "comment", "skipped_because"), _comments(study))
+    yield "comments.csv", list(as_csv(("context_id", "annotator", "comment", "skipped_because"), _comments(study)))
     yield "design.json", [json.dumps(_design(study), ensure_ascii=False, indent=2).encode()]
 
 

@@ -7,6 +7,7 @@ from django.core.management import call_command
 
 from evaluation.models import Study
 from evaluation.rating.leases import claim_next
+from evaluation.results.exports import export
 from evaluation.results.methods import methods_text
 from evaluation.results.summary import Results
 from evaluation.studies.drafts import draft_study
@@ -42,6 +43,17 @@ def test_the_archive_holds_data_design_signatures_figures_and_methods_and_no_lin
     assert b'A001,"\'=odd, this one"' in files["comments.csv"]
     secrets = ["@example.org", study.open_token, *study.annotators.values_list("token", flat=True)]
     assert not [name for name, content in files.items() for secret in secrets if secret.encode() in content]
+
+
+def test_ratings_that_come_during_the_download_are_in_neither_the_archives_table_nor_its_ratings():
+    study = launched_study()
+    first, second = invite(study, 2)
+    rate_all(first)
+    begun = export(study, "archive", "zip", None)
+    rate_all(second)
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(begun.pieces)))
+    assert json.loads(archive.read("table.json"))["counts"]["scores"] == 18
+    assert [len(archive.read(f"ratings.{format}").splitlines()) for format in ("jsonl", "csv")] == [18, 19]
 
 
 def test_the_archives_responses_make_the_same_study_again(tmp_path):

@@ -14,8 +14,8 @@ from evaluation.results.summary import Results
 from evaluation.stats.formats import markdown_text
 from evaluation.stats.ratings import Ints
 from evaluation.stats.report import SIMULATED
-from evaluation.stats.wording import counted, decimal, interval, listed
 from generation.models import System
+from generation.wording import counted, decimal, interval, listed
 
 
 def methods_text(results: Results) -> str:

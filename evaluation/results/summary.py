@@ -16,11 +16,11 @@ from evaluation.stats.correlation import Correlation, Points, correlate, respons
 from evaluation.stats.planning import Pilot
 from evaluation.stats.ratings import Ratings
 from evaluation.stats.report import Report
-from evaluation.stats.wording import counted
 from evaluation.studies.screening import LONGEST_PLAUSIBLE
 from generation.metrics.catalog import LABELS, Row, Table
 from generation.models import Job, Response
 from generation.scoring import sample_metrics
+from generation.wording import counted
 
 
 @dataclass

@@ -11,7 +11,7 @@ import numpy as np
 from evaluation.stats.comparison import Comparison, Mean
 from evaluation.stats.correlation import Points, spearman
 from evaluation.stats.drawing import Box, Dot, Drawing, Line, Shape, Text
-from evaluation.stats.wording import decimal, p_value
+from generation.wording import decimal, p_value
 
 ON_SCREEN = 340  # a panel's width
 ON_PAPER = 660  # a figure's: 17.5 cm, so that its type is still 7 points across a two-column page

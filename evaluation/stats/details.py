@@ -8,8 +8,8 @@ from evaluation.stats.comparison import Comparison, Mean, Pair
 from evaluation.stats.jackknife import Test
 from evaluation.stats.report import Report
 from evaluation.stats.second_views import ZScore
-from evaluation.stats.wording import counted, decimal, interval, listed, p_value
 from generation.metrics.catalog import LABELS
+from generation.wording import counted, decimal, interval, listed, p_value
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from csrr_model.tables import read_batches
 from evaluation.stats.export_lines import NotAnExport, export_batches
 from evaluation.stats.ratings import UNKNOWN, Ints, Mask, Names, Ratings, collect, group
 from evaluation.stats.spellings import with_one_spelling
-from evaluation.stats.wording import counted
+from generation.wording import counted
 
 NAMES = ("context_id", "system", "annotator", "criterion")
 OPTIONAL = ("counted", "reason", "shared_id", "position", "is_reference", "simulated")

@@ -1,13 +1,13 @@
 """The paper's table: systems down, automatic metrics and human criteria across."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from evaluation.stats.report import Report
 from evaluation.stats.verdict import leads
-from evaluation.stats.wording import decimal, interval, listed
-from generation.metrics.catalog import HIGHER_IS_BETTER, LABELS, PAPER, Row, format_value
+from generation.metrics.catalog import HIGHER_IS_BETTER, LABELS, PAPER, Row, format_value, notes
+from generation.wording import decimal, interval
 
 ABOVE_ALL, BELOW_BEST = "*", "†"
 COMMAND, QUOTED = re.compile("`(.+?)`"), r"“\1”"  # backticks read badly on a page and in a caption
@@ -124,17 +124,5 @@ def _best(values: dict[str, float], digits: int) -> set[str]:
     return best if len(best) < len(values) else set()
 
 
-def _metric_notes(rows: Iterable[Row], shown: Collection[str]) -> list[str]:
-    """Each note once, with the metrics that it is about, and the systems unless it is about all."""
-    rows = [row for row in rows if row["role"] != "floor"]
-    concerned: dict[str, list[tuple[str, str]]] = {}
-    for row in rows:
-        for metric, value in row["values"].items():
-            if value["note"] and metric in shown:
-                concerned.setdefault(value["note"], []).append((LABELS[metric], row["system"]))
-    competing, notes = {row["system"] for row in rows if row["role"] == "system"}, []
-    for note, cells in concerned.items():
-        metrics, systems = (dict.fromkeys(names) for names in zip(*cells, strict=True))
-        whose = "" if systems.keys() >= competing else f" of {listed(systems)}"
-        notes.append(f"{listed(metrics)}{whose}: {COMMAND.sub(QUOTED, note)}")
-    return notes
+def _metric_notes(rows: list[Row], shown: Collection[str]) -> list[str]:
+    return [COMMAND.sub(QUOTED, note) for note in notes(rows, shown)]

@@ -8,7 +8,7 @@ from evaluation.stats.details import details
 from evaluation.stats.report import Report
 from evaluation.stats.table import ABOVE_ALL, BELOW_BEST, build_table
 from evaluation.stats.verdict import explanation, leads
-from evaluation.stats.wording import counted
+from generation.wording import counted
 
 WIDTH = 110
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a name must not be able to drive the terminal

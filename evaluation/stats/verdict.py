@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from evaluation.stats.comparison import Comparison, Mean, Pair
-from evaluation.stats.wording import counted, decimal, interval, listed, p_value
+from generation.wording import counted, decimal, interval, listed, p_value
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 """The names of the automatic metrics and the shape of their results. Light enough for any page to import."""
 
+from collections.abc import Collection
 from typing import Literal, TypedDict
+
+from generation.wording import listed
 
 LABELS = {
     "average": "Average",
@@ -58,17 +61,17 @@ def format_value(metric: str, value: float | None) -> str:
     return "–" if value is None else f"{value:.{digits}f}"
 
 
-def notes(rows: list[Row]) -> list[str]:
+def notes(rows: list[Row], shown: Collection[str] = LABELS) -> list[str]:
     """Each note once, with the metrics and, unless it is all that are compared, the systems that it is about."""
     compared = {row["system"] for row in rows if row["role"] == "system"}
     noted: dict[str, list[tuple[str, str]]] = {}
     for row in rows:
         for metric, value in row["values"].items():
-            if value["note"]:
+            if value["note"] and metric in shown and row["role"] != "floor":
                 noted.setdefault(value["note"], []).append((LABELS[metric], row["system"]))
     lines = []
     for note, places in noted.items():
         metrics, names = (dict.fromkeys(column) for column in zip(*places, strict=True))
-        whose = "" if names.keys() >= compared else f" of {', '.join(names)}"
-        lines.append(f"{', '.join(metrics)}{whose}: {note}")
+        whose = "" if names.keys() >= compared else f" of {listed(names)}"
+        lines.append(f"{listed(metrics)}{whose}: {note}")
     return lines

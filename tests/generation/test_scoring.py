@@ -120,8 +120,8 @@ def test_score_prints_a_table_and_says_how_to_get_what_it_lacks(tmp_path):
     rows = [HEADER, [1, "Hi.", "mine", "No no", "Yes"], [1, "Hi.", "human", "Yes", "Yes"]]
     lines = run("score", write(tmp_path / "a.csv", delimited(rows))).splitlines()
     assert lines[1].split()[:6] == ["mine", "–", "–", "–", "0.500", "1.000"]
-    assert f"Average, Extrema, Greedy: {NO_VECTORS}" in lines
-    assert "Average, Extrema, Greedy, BLEU, chrF of human: This system is the reference." in lines
+    assert f"Average, Extrema and Greedy: {NO_VECTORS}" in lines
+    assert "Average, Extrema, Greedy, BLEU and chrF of human: This system is the reference." in lines
 
 
 def test_score_refuses_systems_that_share_no_context(tmp_path):

@@ -85,7 +85,7 @@ def as_text(table: Table) -> str:
     lines += ["", f"Over {table['contexts']:,} contexts."]
     if table["left_out"]:
         lines[-1] += f" Left out for all systems: {table['left_out']:,} that some system has not answered."
-    lines += notes([row for row in rows if row["role"] != "floor"])
+    lines += notes(rows)
     return "\n".join([*lines, "", "Signatures:", *_signatures(rows)])
 
 

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.http import StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
 
 from csrr_model.errors import Refusal
 from generation import audit
+from generation.access import signed_in
+from generation.attachments import Export, attachment
 from generation.models import Context, Job
 from generation.reading import contexts_in_order, texts_in_order
 from generation.sheets import MEDIA_TYPES, WRITERS
@@ -27,10 +29,9 @@ def export(job: Job, what: str, format: str, by: User | None) -> Iterator[bytes]
     return WRITERS[format](COLUMNS[what], _responses(job, format) if what == "responses" else _contexts(job, format))
 
 
-def download(job: Job, what: str, format: str, by: User) -> StreamingHttpResponse:
-    pieces = export(job, what, format, by)
-    headers = {"Content-Disposition": f'attachment; filename="job-{job.pk}-{what}.{format}"'}
-    return StreamingHttpResponse(pieces, content_type=MEDIA_TYPES[format], headers=headers)
+def download(request: HttpRequest, job: Job, what: str, format: str) -> StreamingHttpResponse:
+    pieces = export(job, what, format, signed_in(request))
+    return attachment(request, Export(f"job-{job.pk}-{what}.{format}", MEDIA_TYPES[format], pieces))
 
 
 def _contexts(job: Job, format: str) -> Iterator[Sequence[Any]]:

@@ -14,9 +14,9 @@ from rest_framework.views import APIView
 
 from evaluation.results import serializers
 from evaluation.results.exports import FORMATS, export
-from evaluation.results.views import attachment
 from evaluation.studies.pages.access import visible_study
 from generation.access import signed_in
+from generation.attachments import attachment
 
 
 def _query(request: Request, shape: type[Serializer]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Every download of a study. Browser, API and command line all call `export`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.utils.text import slugify
@@ -10,6 +9,7 @@ from csrr_model.errors import Refusal
 from evaluation.models import Study
 from evaluation.results.rating_rows import RATING_COLUMNS, rating_rows
 from generation import audit, sheets
+from generation.attachments import Export
 from generation.metrics.catalog import LABELS
 
 FIGURES = ("means", "distributions", "pairs", "metrics")
@@ -30,13 +30,6 @@ MEDIA_TYPES = sheets.MEDIA_TYPES | {
     "pdf": "application/pdf",
     "zip": "application/zip",
 }
-
-
-@dataclass(frozen=True)
-class Export:
-    file_name: str
-    media_type: str
-    pieces: Iterable[bytes]
 
 
 def checked_format(what: str, format: str) -> str:

@@ -1,25 +1,21 @@
 """The results page, the examples browser and downloads. NumPy and SciPy are imported late: commands load this too."""
 
-import zlib
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.middleware.gzip import re_accepts_gzip
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
-from evaluation.results.exports import FIGURES, Export, export
+from evaluation.results.exports import FIGURES, export
 from evaluation.results.serializers import SORTS
 from evaluation.studies.pages.access import visible_study
 from generation.access import signed_in
+from generation.attachments import attachment
 from generation.metrics.catalog import LABELS
 
 EXAMPLES_A_PAGE = 10
-GZIP_FORMAT = 16 + zlib.MAX_WBITS
 
 
 @require_safe
@@ -83,18 +79,3 @@ def browse_examples(request: HttpRequest, pk: int) -> HttpResponse:
 def download(request: HttpRequest, pk: int, what: str, format: str) -> StreamingHttpResponse:
     options = {name: request.GET[name] for name in ("scope", "metric") if name in request.GET}
     return attachment(request, export(visible_study(request, pk), what, format, signed_in(request), **options))
-
-
-def attachment(request: HttpRequest, file: Export) -> StreamingHttpResponse:
-    pieces = file.pieces
-    headers = {"Content-Disposition": content_disposition_header(True, file.file_name), "Cache-Control": "no-store"}
-    if re_accepts_gzip.search(request.headers.get("Accept-Encoding", "")):
-        pieces, headers["Content-Encoding"] = _lightly_compressed(pieces), "gzip"
-    return StreamingHttpResponse(pieces, content_type=file.media_type, headers=headers)
-
-
-def _lightly_compressed(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The middleware's level would take as long as making the ratings export does."""
-    compressor = zlib.compressobj(zlib.Z_BEST_SPEED, wbits=GZIP_FORMAT)
-    yield from filter(None, map(compressor.compress, pieces))
-    yield compressor.flush()

@@ -1,10 +1,8 @@
 """A study's own files. Links and payment hold identities, and so stay apart from the exports of ratings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from django.contrib.auth.models import User
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from evaluation.models import Study
@@ -12,6 +10,7 @@ from evaluation.studies.description import to_toml
 from evaluation.studies.monitor import standings
 from evaluation.studies.recruiting import link, personal_links
 from generation import audit
+from generation.attachments import Export
 from generation.sheets import MEDIA_TYPES, as_csv
 
 PAYMENT_COLUMNS = (
@@ -20,31 +19,22 @@ PAYMENT_COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
-class Download:
-    study: Study
-    ending: str
-    content: bytes
-    media_type: str = MEDIA_TYPES["csv"]
-
-    def response(self) -> HttpResponse:
-        disposition = content_disposition_header(True, (slugify(self.study.name) or "study") + self.ending)
-        headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
-        return HttpResponse(self.content, content_type=self.media_type, headers=headers)
+def _file(study: Study, ending: str, pieces: Iterable[bytes], media_type: str = MEDIA_TYPES["csv"]) -> Export:
+    return Export((slugify(study.name) or "study") + ending, media_type, pieces)
 
 
-def study_file(study: Study) -> Download:
-    return Download(study, ".toml", to_toml(study).encode(), "application/toml; charset=utf-8")
+def study_file(study: Study) -> Export:
+    return _file(study, ".toml", [to_toml(study).encode()], "application/toml; charset=utf-8")
 
 
-def links(study: Study, by: User | None) -> Download:
+def links(study: Study, by: User | None) -> Export:
     audit.record(by, "export", study, "personal links")
     annotators = personal_links(study).filter(revoked=False)
     rows = [(annotator.pseudonym, annotator.identity, link(annotator)) for annotator in annotators]
-    return Download(study, "-links.csv", b"".join(as_csv(("annotator", "identity", "link"), rows)))
+    return _file(study, "-links.csv", as_csv(("annotator", "identity", "link"), rows))
 
 
-def payment(study: Study, by: User | None) -> Download:
+def payment(study: Study, by: User | None) -> Export:
     """All the work of everyone who began, counted or not. Of the checks, only instructed ones may bear on payment."""
     audit.record(by, "export", study, "payment list")
     rows = [
@@ -57,4 +47,4 @@ def payment(study: Study, by: User | None) -> Download:
         for person in standings(study)
         if person.has_begun
     ]
-    return Download(study, "-payment.csv", b"".join(as_csv(PAYMENT_COLUMNS, rows)))
+    return _file(study, "-payment.csv", as_csv(PAYMENT_COLUMNS, rows))

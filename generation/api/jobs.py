@@ -104,4 +104,4 @@ class Jobs(Shareables):
     def export(self, request: Request, pk: int, what: str) -> StreamingHttpResponse:
         """The responses as a responses file, or the contexts in the order that one response a line must follow."""
         job, query = self.get_object(), read(shapes.JobExportQuery, request, request.query_params)
-        return exports.download(job, what, query["format"], signed_in(request))
+        return exports.download(request, job, what, query["format"])

@@ -111,7 +111,7 @@ def remove_system(request: HttpRequest, pk: int, system_pk: int) -> HttpResponse
 
 
 def export(request: HttpRequest, pk: int, what: str) -> StreamingHttpResponse:
-    return exports.download(visible(request, Job, pk), what, request.GET.get("format", "jsonl"), signed_in(request))
+    return exports.download(request, visible(request, Job, pk), what, request.GET.get("format", "jsonl"))
 
 
 def _status(request: HttpRequest, job: Job) -> dict[str, Any]:

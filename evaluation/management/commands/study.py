@@ -55,7 +55,7 @@ class Command(RejoinderCommand):
             study = find_study(options["study"])
             with showing_progress("Working"):
                 download = downloads.study_file(study) if action == "file" else downloads.payment(study, None)
-            return write_out([download.content], options["output"])
+            return write_out(download.pieces, options["output"])
         with showing_progress("Working"):
             document, lines = subcommands.run(action, options)
         if options["json"]:

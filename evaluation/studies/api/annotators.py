@@ -1,6 +1,6 @@
 """A study's annotators: their links, how they rate, and who they are."""
 
-from django.http import HttpResponse
+from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
@@ -13,6 +13,7 @@ from evaluation.studies.api.base import StudyViewSet, file_of
 from evaluation.studies.api.requests import read
 from evaluation.studies.serializers import ActedSerializer, InvitedSerializer, StandingSerializer
 from generation.access import signed_in
+from generation.attachments import attachment
 
 ACTION = OpenApiParameter(
     "verb",
@@ -62,11 +63,11 @@ class Annotators(StudyViewSet):
         return Response(status=204)
 
     @extend_schema(responses=file_of("text/csv"))
-    def links(self, request: Request, pk: int) -> HttpResponse:
+    def links(self, request: Request, pk: int) -> StreamingHttpResponse:
         """The personal links that work."""
-        return downloads.links(self.study, signed_in(request)).response()
+        return attachment(request, downloads.links(self.study, signed_in(request)))
 
     @extend_schema(responses=file_of("text/csv"))
-    def payment(self, request: Request, pk: int) -> HttpResponse:
+    def payment(self, request: Request, pk: int) -> StreamingHttpResponse:
         """Who did how much, with their identities. Keep it apart from the ratings."""
-        return downloads.payment(self.study, signed_in(request)).response()
+        return attachment(request, downloads.payment(self.study, signed_in(request)))

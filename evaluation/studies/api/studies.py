@@ -1,6 +1,6 @@
 """Making, checking, launching and running a study."""
 
-from django.http import HttpResponse
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -24,6 +24,7 @@ from evaluation.studies.serializers import (
     StudySerializer,
 )
 from generation.access import signed_in
+from generation.attachments import attachment
 from generation.models import Job
 
 
@@ -69,9 +70,9 @@ class Studies(StudyViewSet):
         return Response(status=204)
 
     @extend_schema(responses=file_of("application/toml"))
-    def file(self, request: Request, pk: int) -> HttpResponse:
+    def file(self, request: Request, pk: int) -> StreamingHttpResponse:
         """The design as a study file."""
-        return downloads.study_file(self.study).response()
+        return attachment(request, downloads.study_file(self.study))
 
     @extend_schema(parameters=[requests.PlanQuery], responses=ReviewSerializer)
     def review(self, request: Request, pk: int) -> Response:

@@ -1,7 +1,7 @@
 """A study's state, its settings, whom it is shared with, and its deletion."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -13,6 +13,7 @@ from evaluation.studies.pages.access import owned_study, refusals_on, visible_st
 from evaluation.studies.pages.forms import DeleteForm, ShareForm, WorkloadForm
 from evaluation.studies.removal import count_ratings, delete_study
 from generation.access import signed_in
+from generation.attachments import attachment
 
 
 @require_POST
@@ -46,5 +47,5 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "studies/settings.html", context)
 
 
-def study_file(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.study_file(visible_study(request, pk)).response()
+def study_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    return attachment(request, downloads.study_file(visible_study(request, pk)))

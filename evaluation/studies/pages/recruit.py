@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -13,6 +13,7 @@ from evaluation.studies.lifecycle import raise_ratings
 from evaluation.studies.pages.access import refusals_on, visible_study
 from evaluation.studies.pages.forms import InviteForm, PanelForm, RatingsForm
 from generation.access import signed_in
+from generation.attachments import attachment
 
 
 def recruit(request: HttpRequest, pk: int) -> HttpResponse:
@@ -60,12 +61,12 @@ def _apply(request: HttpRequest, study: Study, form: str, given: dict) -> str:
     return f"Saved. The open link is {'on' if given['enabled'] else 'off'}."
 
 
-def links(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.links(visible_study(request, pk), signed_in(request)).response()
+def links(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    return attachment(request, downloads.links(visible_study(request, pk), signed_in(request)))
 
 
-def payment(request: HttpRequest, pk: int) -> HttpResponse:
-    return downloads.payment(visible_study(request, pk), signed_in(request)).response()
+def payment(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    return attachment(request, downloads.payment(visible_study(request, pk), signed_in(request)))
 
 
 @require_POST

@@ -5,6 +5,7 @@ import pytest
 from evaluation.studies import downloads
 from evaluation.studies.exclusion import exclude
 from evaluation.studies.recruiting import invite, link, set_revoked
+from generation.attachments import attachment
 from tests.evaluation.builders import launched_study
 from tests.evaluation.studies.work import attentive, log, rate
 
@@ -12,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 
 def rows(download):
-    return list(csv.DictReader(download.content.decode("utf-8-sig").splitlines()))
+    return list(csv.DictReader(b"".join(download.pieces).decode("utf-8-sig").splitlines()))
 
 
 def test_the_payment_list_has_all_work_done_and_of_the_checks_only_instructed_ones(researcher):
@@ -45,6 +46,6 @@ def test_the_list_of_links_has_those_that_work_and_is_logged(researcher):
 
 
 @pytest.mark.parametrize(("name", "file"), [('a/"b"; c', "ab-c.toml"), ("研究", "study.toml")])
-def test_any_name_makes_a_safe_file_name(name, file):
-    response = downloads.study_file(launched_study(name=name)).response()
+def test_any_name_makes_a_safe_file_name(rf, name, file):
+    response = attachment(rf.get("/"), downloads.study_file(launched_study(name=name)))
     assert response["Content-Disposition"] == f'attachment; filename="{file}"'

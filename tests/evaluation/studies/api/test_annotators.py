@@ -40,6 +40,8 @@ def test_an_annotator_is_excluded_and_included(api, url, study):
 
 
 def test_the_lists_name_people_until_their_identities_are_erased(api, url):
-    assert all("A001,Ada," in api.get(url + file, HTTP_ACCEPT="text/csv").text for file in ("links/", "payment/"))
+    assert all(
+        b"A001,Ada," in api.get(url + file, HTTP_ACCEPT="text/csv").getvalue() for file in ("links/", "payment/")
+    )
     assert api.delete(url + "identities/").status_code == 204
-    assert not any("Ada" in api.get(url + file).text for file in ("links/", "payment/", "annotators/"))
+    assert not any(b"Ada" in api.get(url + file).getvalue() for file in ("links/", "payment/", "annotators/"))

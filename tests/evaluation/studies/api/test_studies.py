@@ -55,7 +55,7 @@ def test_a_bad_request_gets_400_and_its_cause(api, researcher, method, call, bod
 def test_a_study_file_goes_out_and_comes_back_for_another_job(api, researcher):
     study, other = drafted_study(owner=researcher, seed=3), imported_job(owner=researcher, name="other")
     file = SimpleUploadedFile(
-        "x.toml", api.get(f"/api/studies/{study.pk}/file/", HTTP_ACCEPT="application/toml").content
+        "x.toml", api.get(f"/api/studies/{study.pk}/file/", HTTP_ACCEPT="application/toml").getvalue()
     )
     made = api.post("/api/studies/from-file/", {"file": file, "job": other.pk}, format="multipart").json()
     assert (made["name"], made["job"], made["seed"]) == ("pilot 2", other.pk, 3)

@@ -47,6 +47,6 @@ def test_the_lists_name_people_until_their_identities_are_erased(signed_in, recr
     page = press(recruit, "Make links", {"names": "Ada\r\nBo\r\n", "count": ""})
     rate(study.annotators.get(identity="Ada"))
     files = [f"/studies/{study.pk}/{name}.csv" for name in ("links", "payment")]
-    assert all("A001,Ada," in signed_in.get(file).text for file in files)
+    assert all(b"A001,Ada," in signed_in.get(file).getvalue() for file in files)
     press(page, "Erase 2 identities")
-    assert all("A001,," in signed_in.get(file).text for file in files)
+    assert all(b"A001,," in signed_in.get(file).getvalue() for file in files)

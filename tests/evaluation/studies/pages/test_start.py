@@ -43,7 +43,7 @@ def test_somebody_elses_job_cannot_be_chosen_or_named(signed_in, researcher, out
 
 def test_a_downloaded_study_file_and_a_clone_each_make_a_draft(signed_in, researcher):
     study = rated_study(owner=researcher, seed=5)
-    file = SimpleUploadedFile("x.toml", signed_in.get(f"/studies/{study.pk}/study.toml").content)
+    file = SimpleUploadedFile("x.toml", signed_in.get(f"/studies/{study.pk}/study.toml").getvalue())
     assert "Launch study" in words(press(signed_in.get("/studies/new/"), "Re-create as a draft", {"toml-file": file}))
     press(signed_in.get(f"/studies/{study.pk}/design/"), "Clone to change it")
     drafts = Study.objects.filter(state="draft", owner=researcher).order_by("pk")

@@ -1,12 +1,10 @@
 """Rows written as CSV, xlsx or JSON Lines, a piece at a time and so that text stays text."""
 
 import csv
-import json
-import math
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from itertools import chain, islice
 from tempfile import TemporaryDirectory, TemporaryFile
 from types import NoneType, SimpleNamespace
@@ -15,7 +13,6 @@ from typing import Any, NamedTuple, TypeVar
 from csrr_model.tables import FORMULA
 
 ROWS_A_PIECE = 500
-JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 XLSX_CREATED = datetime(1980, 1, 1)  # a zip file's "no date": the same rows always give the same bytes
 XLSX_ROWS = 1_048_575  # below the header
 XLSX_CHARACTERS = 32_767
@@ -43,71 +40,74 @@ class Joined:
 
 Row = TypeVar("Row")
 Rows = Iterable[Sequence[Any]]
-Speller = Callable[[Any], str]
+Speller = Callable[[Sequence[str], Rows], Iterable[bytes]]  # some columns' names and cells -> that part of each line
 
 
 def as_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Excel needs the byte-order mark."""
     line = csv.writer(SimpleNamespace(write=str)).writerow  # returns what it would write
 
-    def spell(cell: Any) -> str:
+    def spell_cell(cell: Any) -> bytes:
         if type(cell) in (int, float):
-            return repr(cell)
+            return repr(cell).encode()
         guarded = f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
-        return line((guarded, "")).removesuffix(",\r\n")
+        return line((guarded, "")).removesuffix(",\r\n").encode()
 
-    yield f"{','.join(map(spell, columns))}\r\n".encode("utf-8-sig")
-    for piece in _spelled(rows, [spell] * len(columns), ","):
-        yield ("\r\n".join(piece) + "\r\n").encode()
+    def spell(names: Sequence[str], rows: Rows) -> Iterator[bytes]:
+        spelled = [_spelled_column(spell_cell, cells) for cells in zip(*rows, strict=True)]
+        return map(b",".join, zip(*spelled, strict=True))
+
+    yield BOM_UTF8 + b",".join(map(spell_cell, columns)) + b"\r\n"
+    for piece in _lines(columns, rows, spell):
+        yield b"\r\n".join(piece) + b"\r\n"
+
+
+def _spelled_column(spell: Callable[[Any], bytes], cells: Sequence[Any]) -> Iterator[bytes]:
+    """Neighbouring rows repeat most of their cells, so each value is spelled once."""
+    if set(map(type, cells)) - {NoneType} not in ({str}, {int}, {float}, {bool}):  # as keys, 1, 1.0 and True are one
+        return map(spell, cells)
+    return map({cell: spell(cell) for cell in set(cells)}.__getitem__, cells)
 
 
 def as_jsonl(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    for piece in _spelled(rows, [partial(_json_member, _json(column)) for column in columns], ", "):
-        yield ("{" + "}\n{".join(piece) + "}\n").encode()
+    from msgspec.json import Encoder
+
+    encode = Encoder(enc_hook=float).encode  # the hook is for NumPy's floats
+
+    def spell(names: Sequence[str], rows: Rows) -> list[bytes]:
+        members = (encode(dict(zip(names, row, strict=True)))[1:-1] for row in rows)
+        return [text if text.isascii() else _on_one_line(text) for text in members]
+
+    for piece in _lines(columns, rows, spell):
+        yield b"{%b}\n" % b"}\n{".join(piece)
 
 
-def _json(value: Any) -> str:
-    if type(value) in (int, float) and math.isfinite(value):
-        return repr(value)  # as the encoder would, in a tenth of its time
-    # JSON allows these three as they are, but many programs take them for line ends.
-    return JSON.encode(value).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+def _on_one_line(text: bytes) -> bytes:
+    """JSON allows these three as they are, but many programs take them for line ends."""
+    for end in "\x85\u2028\u2029":
+        text = text.replace(end.encode(), b"\\u%04x" % ord(end))
+    return text
 
 
-def _json_member(key: str, value: Any) -> str:
-    return f"{key}: {_json(value)}"
-
-
-def _spelled(rows: Rows, spellers: Sequence[Speller], separator: str) -> Iterator[list[str]]:
+def _lines(columns: Sequence[str], rows: Rows, spell: Speller) -> Iterator[list[bytes]]:
     """Each row as a line, a few hundred at a time."""
     if not isinstance(rows, Joined):
         for batch in _in_pieces(rows):
-            yield list(_lines(batch, iter(spellers), separator))
+            yield list(spell(columns, batch))
         return
     for lookups in rows.batches:
-        unused, parts = iter(spellers), []
+        unused, parts = iter(columns), []
         for table, keys in lookups:
-            spelled = dict(zip(table, _lines(table.values(), unused, separator), strict=True))
+            names = list(islice(unused, len(next(iter(table.values())))))
+            spelled = dict(zip(table, spell(names, table.values()), strict=True))
             parts.append(map(spelled.__getitem__, keys))
-        yield from _in_pieces(map(separator.join, zip(*parts, strict=True)))
+        yield from _in_pieces(map(b",".join, zip(*parts, strict=True)))
 
 
 def _in_pieces(rows: Iterable[Row]) -> Iterator[list[Row]]:
     rows = iter(rows)
     while piece := list(islice(rows, ROWS_A_PIECE)):
         yield piece
-
-
-def _lines(rows: Rows, spellers: Iterator[Speller], separator: str) -> Iterator[str]:
-    """Takes as many spellers as the rows have cells."""
-    columns = [_spelled_column(next(spellers), cells) for cells in zip(*rows, strict=True)]
-    return map(separator.join, zip(*columns, strict=True))
-
-
-def _spelled_column(spell: Speller, cells: Sequence[Any]) -> Iterator[str]:
-    """Neighbouring rows repeat most of their cells, so each value is spelled once."""
-    if set(map(type, cells)) - {NoneType} not in ({str}, {int}, {float}, {bool}):  # as keys, 1, 1.0 and True are one
-        return map(spell, cells)
-    return map({cell: spell(cell) for cell in set(cells)}.__getitem__, cells)
 
 
 def as_xlsx(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:

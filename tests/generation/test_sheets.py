@@ -51,12 +51,9 @@ def test_json_lines_gives_every_text_back_on_a_line_of_its_own():
 
 
 def test_equal_values_of_different_types_keep_their_spelling():
-    assert written("jsonl", ["x"], [(1,), (True,), (1.0,), (None,)]).decode().split()[1::2] == [
-        "1}",
-        "true}",
-        "1.0}",
-        "null}",
-    ]
+    rows = [(1,), (True,), (1.0,), (None,)]
+    assert written("jsonl", ["x"], rows) == b'{"x":1}\n{"x":true}\n{"x":1.0}\n{"x":null}\n'
+    assert written("csv", ["x"], rows).splitlines()[1:] == [b"1", b"True", b"1.0", b""]
 
 
 def test_xlsx_holds_text_and_no_formula_or_link():

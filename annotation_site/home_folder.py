@@ -11,7 +11,10 @@ MOVED_DATABASE = "moved_to_postgresql.sqlite3"
 
 def prepare(home: Path) -> Path:
     home = home.expanduser().resolve()
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (os.access(home, os.W_OK) and home.is_dir()):
+        raise SystemExit(f"{home} is not a folder that this user can write to. Set REJOINDER_HOME to one.")
     return home
 
 

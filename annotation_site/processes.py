@@ -25,14 +25,19 @@ def web_command(host: str, port: int) -> list[str]:
 
 
 def require_free_port(host: str, port: int) -> None:
+    if not 0 < port < 2**16:
+        raise Refusal(f"--port must be from 1 to 65535, not {port}.")
     try:
         socket.create_server((host, port)).close()
-    except (OSError, OverflowError) as error:
-        raise Refusal(f"Cannot listen on {host}:{port}: {error}. Choose another port with --port.") from error
+    except OSError as error:
+        raise Refusal(f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host.") from error
 
 
 def stop_on_terminate() -> None:
     """Makes SIGTERM and a closed terminal unwind like Ctrl-C, so that no child is left behind."""
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        # Under nohup. Children inherit the block, which also keeps it from Celery's and gunicorn's own handlers.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
     for name in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(name, signal.default_int_handler)
 

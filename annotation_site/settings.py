@@ -1,13 +1,15 @@
 """Settings. All that differs between sites comes from the environment; docs/deployment.md lists it."""
 
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 
-from annotation_site import home_folder, logs
+from annotation_site import environment, home_folder, logs
 
+environment.check(os.environ)
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
 
@@ -95,8 +97,6 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 FILE_UPLOAD_TEMP_DIR = HOME
 
 _site = urlsplit(SITE_URL)
-if _site.scheme not in ("http", "https") or not _site.hostname or _site.path:
-    raise SystemExit(f"REJOINDER_URL is {SITE_URL!r}; it must look like https://rate.example.org, with no path.")
 _https = _site.scheme == "https"
 ALLOWED_HOSTS = [_site.hostname, "127.0.0.1", "localhost"]
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]

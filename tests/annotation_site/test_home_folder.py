@@ -1,6 +1,8 @@
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from annotation_site import home_folder
 
 
@@ -15,3 +17,10 @@ def test_processes_that_start_together_agree_on_one_key_and_keep_it(tmp_path):
         keys = set(pool.map(home_folder.secret_key, [tmp_path] * 8))
     assert keys == {home_folder.secret_key(tmp_path)}
     assert keys != {home_folder.secret_key(home_folder.prepare(tmp_path / "other"))}
+
+
+@pytest.mark.parametrize("home", ["file", "file/home"])
+def test_a_folder_that_cannot_be_made_is_refused(tmp_path, home):
+    (tmp_path / "file").touch()
+    with pytest.raises(SystemExit, match="REJOINDER_HOME"):
+        home_folder.prepare(tmp_path / home)

@@ -1,12 +1,14 @@
 """What every request has in common: a strict content policy, a bound on its size, and failures explained."""
 
 import logging
+import sys
 from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 
 from csrr_model.errors import Refusal
 from csrr_model.sources import MAX_BYTES, MB
@@ -55,6 +57,13 @@ class ExplainFailures(MiddlewareMixin):
             log.error("%s %s: %s", request.method, request.path, exception)
             return _explain(request, "Please try again", outage, status=503)
         return None
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """An outage can also strike outside the view: in reading or saving a session, or in spooling an upload."""
+    if (error := sys.exception()) and (outage := describe_outage(error)):
+        return _explain(request, "Please try again", outage, status=503)
+    return defaults.server_error(request)
 
 
 def _explain(request: HttpRequest, title: str, message: str, status: int) -> HttpResponse:

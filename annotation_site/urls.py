@@ -5,6 +5,8 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from annotation_site import views
 from annotation_site.accounts import views as accounts
 
+handler500 = "annotation_site.middleware.server_error"
+
 api: list[URLPattern | URLResolver] = [
     path("", include("generation.api")),
     path("", include("evaluation.studies.api")),

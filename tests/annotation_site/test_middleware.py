@@ -2,6 +2,7 @@ import errno
 import logging
 
 import pytest
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import OperationalError
 
 from annotation_site.logs import FORMAT, WithoutLinks
@@ -31,6 +32,24 @@ def test_an_outage_is_a_503_that_names_the_cause(client, monkeypatch, error, wor
     monkeypatch.setattr(Study.objects, "exists", fail)
     answer = client.get("/healthz")
     assert answer.status_code == 503 and words in answer.content
+
+
+@pytest.mark.parametrize(
+    ("path", "error", "status", "words"),
+    [
+        ("/", OperationalError, 503, b"database cannot be reached"),
+        ("/api/jobs/", OperationalError, 503, b'{"detail": "The database'),
+        ("/", ValueError, 500, b"Something went wrong"),
+    ],
+)
+def test_an_outage_is_explained_to_those_signed_in_too(admin_client, monkeypatch, path, error, status, words):
+    def fail(session):
+        raise error("connection refused")
+
+    monkeypatch.setattr(SessionStore, "load", fail)
+    admin_client.raise_request_exception = False
+    answer = admin_client.get(path)
+    assert answer.status_code == status and words in answer.content
 
 
 @pytest.mark.parametrize("path", ["/r/SECRET/", "/join/SECRET/?PROLIFIC_PID=SECRET", "/welcome/MQ/SECRET/"])

@@ -3,10 +3,13 @@
 import atexit
 import gc
 import io
+import sqlite3
 import sys
 
 import django
+from django.conf import settings
 from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import DatabaseError
 
 OUR_APPS = {"annotation_site": "The site", "generation": "Corpora, systems and jobs", "evaluation": "Studies"}
 
@@ -25,7 +28,19 @@ def main() -> None:
 
             print(version("rejoinder"))
         case arguments:
-            execute_from_command_line(["rejoinder", *arguments])
+            _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
+    try:
+        execute_from_command_line(["rejoinder", *arguments])
+    except DatabaseError as error:
+        if getattr(error.__cause__, "sqlite_errorcode", None) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        raise SystemExit(
+            f"The database is damaged ({error}). Stop the site, move {settings.DATABASES['default']['NAME']}* to "
+            "another folder, and run `rejoinder restore` on a backup."
+        ) from error
 
 
 def overview() -> str:

@@ -19,7 +19,7 @@ from annotation_site import home_folder
 from annotation_site.backups import databases
 from csrr_model.errors import BadFile, Refusal
 from generation import audit
-from generation.models import Corpus
+from generation.models import FLOORS, Corpus, System
 
 DATABASE = "rejoinder.sqlite3"
 # Left out: the secret key, the broker's wake-ups, unconfirmed uploads, and downloads and vectors, which are copies.
@@ -37,7 +37,8 @@ def back_up(path: Path | None = None) -> Path:
             with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
                 archive.write(scratch / DATABASE, DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
                 for file in _files(settings.HOME):
-                    archive.write(file, file.relative_to(settings.HOME))
+                    if not file.is_relative_to(scratch.resolve()):  # or the draft would be copied into itself
+                        archive.write(file, file.relative_to(settings.HOME))
             draft.flush()
             os.fsync(draft.fileno())
         (scratch / "draft").chmod(0o600)  # it holds annotators' links and identities
@@ -48,11 +49,11 @@ def back_up(path: Path | None = None) -> Path:
 
 def restore(path: Path, *, replace: bool) -> Path | None:
     """Returns the backup that was first made of what the site held, if it held anything."""
-    if _in_use() and not replace:
+    if in_use() and not replace:
         raise Refusal("This site has data, which a restore replaces. Add --replace; it is backed up first.")
     with _scratch(settings.HOME) as scratch:
         _unpack(path, scratch)
-        before = back_up() if _in_use() else None
+        before = back_up() if in_use() else None
         databases.load(scratch / DATABASE)
         for file in _files(scratch):
             target = settings.HOME / file.relative_to(scratch)
@@ -67,9 +68,11 @@ def move_to_postgresql() -> None:
     source = settings.SQLITE["NAME"]
     if connection.vendor != "postgresql":
         raise Refusal("Set DATABASE_URL to the PostgreSQL database that the site is to move to.")
+    if (settings.HOME / home_folder.MOVED_DATABASE).exists():
+        raise Refusal(f"The site in {settings.HOME} has already moved. Backup and restore take it to another database.")
     if not source.exists():
         raise Refusal(f"There is no SQLite database at {source}. Set REJOINDER_HOME to the site's data folder.")
-    if _in_use():
+    if in_use():
         raise Refusal("The database of DATABASE_URL already holds a site. Move to an empty one.")
     with _scratch(settings.HOME) as scratch, closing(sqlite3.connect(source, timeout=1)) as old:
         try:
@@ -84,12 +87,15 @@ def move_to_postgresql() -> None:
     audit.record(None, "move", "the site", "from SQLite to PostgreSQL")
 
 
-def _in_use() -> bool:
-    return Corpus.objects.exists() or User.objects.filter(last_login__isnull=False).exists()
+def in_use() -> bool:
+    made = Corpus.objects.exists() or System.objects.exclude(kind__in=FLOORS).exists()
+    return made or User.objects.filter(last_login__isnull=False).exists()
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(file for name in FOLDERS for file in (folder / name).rglob("*") if file.is_file())
+    """Without the files that a training run is writing, which may be gone in a moment."""
+    found = (file for name in FOLDERS for file in (folder / name).rglob("*"))
+    return sorted(file for file in found if file.is_file() and file.suffix != ".partial")
 
 
 def _unpack(path: Path, folder: Path) -> None:
@@ -97,7 +103,9 @@ def _unpack(path: Path, folder: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             archive.getinfo(DATABASE)
             archive.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        with closing(sqlite3.connect(folder / DATABASE)) as database:
+            database.execute("SELECT 1 FROM generation_corpus")  # an empty file would migrate into an empty site
+    except (zipfile.BadZipFile, zlib.error, KeyError, sqlite3.DatabaseError) as error:
         raise BadFile(f"{path} is not a whole Rejoinder backup: {error}. Nothing was changed.") from error
 
 

@@ -59,6 +59,8 @@ def test_a_backup_taken_during_rating_holds_whole_screens_and_the_corpora(site, 
     thread.start()
     earlier = wait_for(lambda: list(rater.acknowledged))
     site.run("backup", tmp_path / "backup.zip")
+    at_the_end = len(rater.acknowledged)
+    wait_for(lambda: len(rater.acknowledged) > at_the_end + 6)  # one screen may have been saved and not yet answered
     done.set()
     thread.join()
 
@@ -73,8 +75,8 @@ def test_a_backup_taken_during_rating_holds_whole_screens_and_the_corpora(site, 
 
 
 def test_a_broken_or_later_backup_is_refused_and_changes_nothing(site, tmp_path):
-    good, cut, later = (tmp_path / f"{name}.zip" for name in ("good", "cut", "later"))
-    site.run("backup", good)
+    good, cut, hollow, later = (tmp_path / f"{name}.zip" for name in ("good", "cut", "hollow", "later"))
+    assert "is empty" in site.run("backup", good).stderr
     site.study()
     assert "never overwrites" in site.run("backup", good, check=False).stderr
     cut.write_bytes(good.read_bytes()[:-100])
@@ -83,7 +85,10 @@ def test_a_broken_or_later_backup_is_refused_and_changes_nothing(site, tmp_path)
         connection.execute("INSERT INTO django_migrations VALUES (NULL, 'evaluation', '9999_new', '2099-01-01')")
     with zipfile.ZipFile(later, "w") as archive:
         archive.write(database, "rejoinder.sqlite3")
-    assert "not a whole Rejoinder backup" in site.run("restore", cut, "--replace", check=False).stderr
+    with zipfile.ZipFile(hollow, "w") as archive:
+        archive.writestr("rejoinder.sqlite3", "")
+    for broken in (cut, hollow):
+        assert "not a whole Rejoinder backup" in site.run("restore", broken, "--replace", check=False).stderr
     assert "Upgrade first" in site.run("restore", later, "--replace", check=False).stderr
     assert site.ratings("pilot") == []
 
@@ -103,6 +108,7 @@ def test_one_command_moves_a_site_to_postgresql_and_annotators_go_on(site):
     site.kill(web)
     site.run("move_to_postgresql")
     assert site.ratings("pilot") == before and exported_ratings(before)
+    assert "already moved" in site.run("move_to_postgresql", check=False).stderr
     forgetful = Site(site.home, DATABASE_URL="")
     assert "has moved to PostgreSQL" in forgetful.run("add_user", "ada", check=False).stderr
 

@@ -19,3 +19,10 @@ def test_output_is_utf_8_in_any_locale(site):
 def test_a_name_typed_in_another_encoding_is_refused_in_one_line(site):
     refused = site.run("study", "show", "caf\udce9", check=False)
     assert refused.returncode == 1 and "UTF-8" in refused.stderr and refused.stderr.count("\n") == 1
+
+
+def test_a_damaged_database_is_explained_in_one_line(site):
+    site.env["DATABASE_URL"] = ""
+    (site.home / "rejoinder.sqlite3").write_bytes(b"damaged" * 1000)
+    refused = site.run("add_user", "ada", check=False)
+    assert refused.returncode == 1 and "rejoinder restore" in refused.stderr and refused.stderr.count("\n") == 1

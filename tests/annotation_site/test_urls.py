@@ -23,7 +23,8 @@ OPEN_TO_ALL = ("/healthz", "/sign-in/", "/sign-out/", "/welcome/", "/r/", "/join
 def everything_stored():
     models = [model for app in ("generation", "evaluation") for model in apps.get_app_config(app).get_models(True)]
     rows = {model.__name__: list(model.objects.order_by("pk").values()) for model in models}
-    return rows | {"User": list(apps.get_model("auth.User").objects.values("username", "is_superuser", "is_active"))}
+    users = apps.get_model("auth.User").objects.order_by("pk")
+    return rows | {"User": list(users.values("username", "is_superuser", "is_active"))}
 
 
 def text_of(response):

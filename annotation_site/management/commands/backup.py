@@ -2,7 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation_site.backups.archive import back_up
+from django.conf import settings
+
+from annotation_site.backups.archive import back_up, in_use
 from csrr_model.activity import showing
 from generation.command import RejoinderCommand
 
@@ -17,6 +19,8 @@ class Command(RejoinderCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *, file: Path | None, json: bool, **options: Any) -> None:
+        if not in_use():  # as under cron, which has none of the shell's variables
+            self.stderr.write(f"The site in {settings.HOME} is empty. Are REJOINDER_HOME and DATABASE_URL right?")
         with showing(lambda: "Backing up…"):
             path = back_up(file)
         if json:

@@ -48,9 +48,17 @@ def trained_systems(
     for number, model in enumerate(MODELS, 1):
         say(f"Training {model.upper()} ({number} of {len(MODELS)})")
         folder = settings.HOME / "checkpoints" / f"{name}-{model}"
+        if not folder.exists() and _has_answered(folder):
+            raise Refusal(f"A job holds responses of the model that was in {folder}. Start a new run with --name.")
         train(model, dialogues, folder, preset, seed, overrides, quiet=quiet)
         trained.append(systems.register_checkpoint("", folder, owner=None))
     return trained
+
+
+def _has_answered(folder: Path) -> bool:
+    """A new model in its place would be given the old one's responses."""
+    used = System.objects.filter(kind=System.Kind.CHECKPOINT, jobs__isnull=False)
+    return any(system.folder == folder.resolve() for system in used)
 
 
 def queued_job(name: str, corpus: Corpus, trained: list[System], seed: int) -> Job:

@@ -11,7 +11,6 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from annotation_site.accounts import people
-from generation import audit
 from generation.access import signed_in
 from generation.api_base import IsAdmin
 from generation.models import Event
@@ -61,9 +60,7 @@ class People(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[User]):
     @action(detail=True, methods=["post"])
     def link(self, request: Request, pk: int) -> Response:
         """A link with which the account's owner chooses a password."""
-        person = self.get_object()
-        audit.record(signed_in(request), "sign-in link", person)
-        return Response({"link": people.sign_in_link(person)})
+        return Response({"link": people.new_link(self.get_object(), signed_in(request))})
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):

@@ -44,6 +44,12 @@ def sign_in_link(user: User) -> str:
     return f"{settings.SITE_URL}/welcome/{key}/{default_token_generator.make_token(user)}/"
 
 
+def new_link(user: User, by: User | None) -> str:
+    """A way into an account that exists already, and so an entry in the log."""
+    audit.record(by, "sign-in link", user)
+    return sign_in_link(user)
+
+
 def new_api_token(user: User) -> str:
     Token.objects.filter(user=user).delete()
     return Token.objects.create(user=user).key

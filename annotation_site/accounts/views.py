@@ -18,7 +18,6 @@ from rest_framework.authtoken.models import Token
 
 from annotation_site.accounts import people
 from csrr_model.errors import Refusal
-from generation import audit
 from generation.access import signed_in
 from generation.models import Event
 
@@ -28,6 +27,10 @@ class Welcome(auth.PasswordResetConfirmView):
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
     success_url = reverse_lazy("home")
+
+    def get_user(self, uidb64: str) -> User | None:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
 
     def form_valid(self, form: SetPasswordForm) -> HttpResponse:
         forget_failed_attempts(username=form.user.get_username())
@@ -68,7 +71,8 @@ def everybody(request: HttpRequest) -> HttpResponse:
     form = PersonForm(request.POST or None)
     if form.is_valid():
         try:
-            return _show_link(request, people.add(**form.cleaned_data, by=admin))
+            person = people.add(**form.cleaned_data, by=admin)
+            return _show_link(request, person, people.sign_in_link(person))
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     return render(request, "accounts/people.html", {"form": form, "people": User.objects.order_by("username")})
@@ -81,8 +85,7 @@ def change_person(request: HttpRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
     action = request.POST.get("action", "")
     if action == "link":
-        audit.record(admin, "sign-in link", person)
-        return _show_link(request, person)
+        return _show_link(request, person, people.new_link(person, admin))
     people.change(
         person,
         admin={"promote": True, "demote": False}.get(action, person.is_superuser),
@@ -92,8 +95,8 @@ def change_person(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("people")
 
 
-def _show_link(request: HttpRequest, person: User) -> HttpResponse:
-    return render(request, "accounts/link.html", {"person": person, "link": people.sign_in_link(person)})
+def _show_link(request: HttpRequest, person: User, link: str) -> HttpResponse:
+    return render(request, "accounts/link.html", {"person": person, "link": link})
 
 
 def log(request: HttpRequest) -> HttpResponse:

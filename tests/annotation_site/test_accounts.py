@@ -112,7 +112,7 @@ def test_switching_someone_off_ends_their_session_token_and_link(client, researc
     token, link = people.new_api_token(researcher), people.sign_in_link(researcher)
     client.force_login(researcher)
     people.change(researcher, admin=False, active=False, by=None)
-    choose_password(client, link)
+    assert b"no longer works" in choose_password(client, link).content
     assert client.get("/").status_code == 302
     assert Client().get("/api/schema/", headers={"Authorization": f"Token {token}"}).status_code == 401
 
@@ -144,6 +144,12 @@ def test_the_api_makes_an_account_and_its_link(admin_client):
 def test_the_command_finds_an_account_and_keeps_its_role(admin_user):
     token = add_user("admin", "--token")["token"]
     assert Client().get("/api/people/", headers={"Authorization": f"Token {token}"}).json()["count"] == 1
+
+
+def test_the_command_logs_a_new_link_to_an_account_however_its_name_is_typed():
+    for name in ("zoë", " zoe\u0308 "):
+        assert add_user(name)["name"] == "zoë"
+    assert list(Event.objects.order_by("pk").values_list("action", flat=True)) == ["add account", "sign-in link"]
 
 
 def test_the_command_names_what_is_wrong_with_a_name():

@@ -17,9 +17,10 @@ class Command(RejoinderCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, name: str, admin: bool, token: bool, json: bool, **options: Any) -> None:
-        user = User.objects.filter(username=name).first() or people.add(name, admin=admin, by=None)
+        found = User.objects.filter(username=User.normalize_username(name.strip())).first()
+        user = found or people.add(name, admin=admin, by=None)
         people.change(user, admin=admin or user.is_superuser, active=True, by=None)
-        made = {"name": user.username, "link": people.sign_in_link(user)}
+        made = {"name": user.username, "link": people.new_link(user, None) if found else people.sign_in_link(user)}
         if token:
             made["token"] = people.new_api_token(user)
         if json:

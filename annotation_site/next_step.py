@@ -47,10 +47,13 @@ def _for_study(study: Study) -> Step:
     if study.state == Study.State.DRAFT:
         text = f"Check that “{study.name}” gives no system away, and try it as an annotator."
         return Step("Study", "Launch your study", text, "Open the draft", home)
+    if study.state == Study.State.CLOSED:
+        return Step("Results", "Read the results", f"“{study.name}” is closed.", "Results", f"{home}results/")
     if not study.assignments.filter(annotator__isnull=False).exists():
         text = f"Nobody has started on “{study.name}” yet. Each annotator needs only a link."
         return Step("Ratings", "Send out the links", text, "Annotators' links", f"{home}annotators/")
-    if study.state != Study.State.CLOSED and study.assignments.filter(annotator=None).exists():
+    held = study.assignments.filter(expires_at__isnull=False, finished_at=None, retired="", seat__isnull=False)
+    if study.assignments.filter(annotator=None).exists() or held.exists():
         text = f"Annotators have started on “{study.name}”. See how far they are, and how carefully they rate."
         return Step("Ratings", "Follow the ratings", text, "Monitor", home)
     return Step("Results", "Read the results", f"“{study.name}” has its ratings.", "Results", f"{home}results/")

@@ -1,5 +1,5 @@
 # One host: Caddy for TLS, the web server, a worker, PostgreSQL and Redis.
-#   DOMAIN=rate.example.org POSTGRES_PASSWORD=$(openssl rand -hex 24) in deploy/.env, then
+#   printf 'DOMAIN=%s\nPOSTGRES_PASSWORD=%s\n' rate.example.org "$(openssl rand -hex 24)" > deploy/.env
 #   docker compose -f deploy/compose.yaml up -d --build
 name: rejoinder
 

@@ -25,7 +25,7 @@ RECENT = """
     WHERE annotator_id = %s AND step > %s ORDER BY step DESC LIMIT %s"""
 GIVEN_UP_SINCE = """
     SELECT count(*) FROM evaluation_assignment
-    WHERE annotator_id = %s AND finished_at IS NULL AND retired > '' AND step + 0 > %s"""
+    WHERE annotator_id = %s AND finished_at IS NULL AND retired > '' AND step + 0 >= %s"""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ def design_of(study: Study) -> Design:
 def _read(study_id: int, launched_at: datetime | None) -> Design:
     """`launched_at` only tells a study from an earlier one that had its id."""
     criteria = list(Criterion.objects.filter(study=study_id))
-    items = Item.objects.filter(study=study_id).order_by("position").values_list("pk", flat=True)
+    # Each kind of check has its own positions, and every process must put them in one order.
+    items = Item.objects.filter(study=study_id).order_by("position", "kind").values_list("pk", flat=True)
     return Design(
         questions=tuple(map(question_of, criteria)),
         criteria=tuple(criterion.pk for criterion in criteria),

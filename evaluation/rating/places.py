@@ -104,7 +104,7 @@ def screen_at(place: Place) -> Screen:
     work, assignment = place.work, place.work.assignment
     rows = sql.select(TEXTS, assignment.item_id, assignment.item_id)
     texts = {reply: text or turns or "" for reply, text, turns in rows}
-    progress = Course.of(work.annotator).progress(work.step, looking_back=bool(place.saved))
+    progress = Course.of(work.annotator).progress(work.step, looking_back=bool(place.saved or assignment.retired))
     practised = bool(design_of(work.annotator.study).practice) and not progress.practice
     return Screen(
         key=place.key,

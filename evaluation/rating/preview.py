@@ -89,7 +89,7 @@ def _course(study: Study) -> list[Shown]:
 
 
 def _stored(study: Study) -> list[FrozenItem]:
-    items = study.items.exclude(kind=Item.Kind.RATED, position__gte=DIALOGUES).order_by("position")
+    items = study.items.exclude(kind=Item.Kind.RATED, position__gte=DIALOGUES).order_by("pk")
     return [
         FrozenItem(
             Item.Kind(item.kind),

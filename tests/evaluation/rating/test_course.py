@@ -3,8 +3,9 @@ from datetime import timedelta
 
 import pytest
 
+from evaluation.rating.design import design_of
 from tests.evaluation.builders import launched_study
-from tests.evaluation.rating.people import PRACTICE, rows, started
+from tests.evaluation.rating.people import PRACTICE, Person, rows, started
 
 pytestmark = pytest.mark.django_db
 
@@ -71,3 +72,18 @@ def test_time_left_follows_the_usual_pace_and_not_a_break(clock):
         clock.shift(timedelta(minutes=minutes))
         person.rate()
     assert "about 20 min left" in person.page
+
+
+@pytest.mark.parametrize("contexts", [1, 3])
+def test_a_dialogue_that_was_given_up_keeps_its_number_in_a_tab_that_still_shows_it(contexts):
+    (person,) = started(launched_study(contexts, layout="single"), 1)
+    stale = Person(person.rate().annotator).get()
+    person.skip()
+    assert stale.rate(9).heading.startswith("Dialogue 1 of")
+    assert stale.back().heading.startswith("Dialogue 1 of")
+
+
+def test_every_process_puts_the_checks_in_one_order_though_their_positions_tie():
+    study = launched_study(instructed_checks=2, degraded_controls=2)
+    kinds = dict(study.items.values_list("pk", "kind"))
+    assert [kinds[check] for check in design_of(study).checks] == ["degraded", "instructed"] * 2

@@ -44,6 +44,14 @@ def test_the_preview_includes_checks_and_can_go_back_skip_and_refuse(client, res
     assert person.rate(screen="9" * 40).ending == "previewed"
 
 
+def test_the_preview_shows_the_checks_in_the_same_order_after_launch(client, researcher):
+    study = drafted_study(owner=researcher, instructed_checks=2, degraded_controls=2)
+    person = previewer(client, study, researcher)
+    before = screens_of(person.start())
+    launch(study, researcher)
+    assert screens_of(person.start()) == before
+
+
 def test_an_outsider_cannot_preview(client, researcher, outsider):
     study = drafted_study(owner=researcher)
     assert Person(path=f"/studies/{study.pk}/preview/").get().status == 302

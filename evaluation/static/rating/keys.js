@@ -21,8 +21,8 @@
   const belowFold = (form, element) => element.getBoundingClientRect().top >= foldOf(form);
 
   function scoreOf({ key, code }) {
-    // By the key's place too, for layouts whose digits need Shift or are in another script.
-    const digit = /^\d$/.test(key) ? key : /^Digit(\d)$/.exec(code)?.[1];
+    // By the key's place too, for layouts whose digits need Shift or are in another script. Some have "?" on the 7.
+    const digit = /^[\d?]$/.test(key) ? key : /^Digit(\d)$/.exec(code)?.[1];
     return SCORE_KEYS.indexOf(digit ?? key) + 1;
   }
 
@@ -38,9 +38,11 @@
       if (point) moveTo(form, next);
     };
     // Until a long dialogue has been read to its end, arrows scroll, and a digit scores nothing that was never seen.
-    if (target === stage && scale && belowFold(form, scale.closest(".response").querySelector("p"))) {
-      if (scoreOf(event)) return () => moveTo(form, scale);
-      if (key.startsWith("Arrow")) return;
+    if (target === stage) {
+      const next = scale ?? scales[0]; // an earlier screen has no open question
+      const unread = belowFold(form, next.closest(".response").querySelector("p"));
+      if (scoreOf(event) && (unread || !scale)) return () => moveTo(form, next);
+      if (unread && key.startsWith("Arrow")) return;
     }
     if (scoreOf(event)) return () => event.repeat || choose(points[scoreOf(event) - 1], scales[index + 1]);
     switch (key) {

@@ -89,10 +89,8 @@
     if (!detail.shouldSwap) return failed();
     detail.isError = false; // a refusal comes as the same screen, with the choices and the reason
     if (detail.requestConfig.verb === "post") forget(detail.requestConfig.formData.get("screen"));
-    if (skip?.contains(detail.requestConfig.elt)) {
-      skip.hidePopover();
-      detail.requestConfig.elt.reset();
-    }
+    if (skip?.contains(detail.requestConfig.elt)) detail.requestConfig.elt.reset();
+    skip?.togglePopover?.(false); // after a slow save too, or it would skip a dialogue that was never seen
     clearTimeout(retry);
     wait = undefined;
     trouble.textContent = "";

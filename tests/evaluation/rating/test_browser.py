@@ -131,8 +131,9 @@ def test_arrows_correct_a_slip_and_no_stray_key_scores_or_saves(site, page):
     sitting = Sitting(site, contexts=1, replies=REPLIES[:2], layout="single")
     sitting.start(page)
     expect(page.locator(".scale :focus")).to_have_count(1)
-    for key in ("9", "5", "Enter", "ArrowUp", "ArrowRight", "ArrowDown", "ArrowRight", "ArrowRight", "?"):
+    for key in ("9", "5", "Enter", "ArrowUp", "ArrowRight", "ArrowDown", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
+    page.locator(".scale :focus").dispatch_event("keydown", {"key": "?", "code": "Digit7"})  # a Russian keyboard
     expect(page.get_by_role("dialog", name="Guidelines")).to_be_visible()
     for key in ("4", "Escape", "ArrowDown", "3", "1"):
         page.keyboard.press(key)
@@ -140,7 +141,7 @@ def test_arrows_correct_a_slip_and_no_stray_key_scores_or_saves(site, page):
     page.get_by_label("Comment").press_sequentially("2 b?\n")
     expect(page.locator(".turn h2")).to_have_text("Same dialogue, response 2 of 2")
     assert chosen(page) == ""
-    page.mouse.click(5, 700)  # on nothing: the keys still work
+    page.mouse.click(5, 765)  # on nothing: the keys still work
     sitting.note(page, "414")
     page.keyboard.type("414\n")
     reaches(page, "You are done")
@@ -212,14 +213,18 @@ def test_a_phone_shows_awkward_text_exactly_and_never_scrolls_sideways(site, new
 
 
 def test_after_a_long_dialogue_the_keys_keep_each_response_in_view_below_the_last_turn(site, page):
+    def read_to_the_end():
+        expect(page.locator("#stage")).to_be_focused()
+        page.evaluate("addEventListener('scrollend', () => (window.scrolled = true))")
+        page.keyboard.press("ArrowDown")
+        page.wait_for_function("() => window.scrolled")  # or the animation would go on under the next step
+        expect(page.locator("#stage")).to_be_focused()
+        page.keyboard.type("5")  # only brings the first response into view
+        expect(page.locator(".scale :focus")).to_be_in_viewport()
+
     sitting = Sitting(site, contexts=1, turns=TURNS * 4, replies=[text * 3 for text in REPLIES])
     sitting.start(page)
-    expect(page.locator("#stage")).to_be_focused()
-    page.keyboard.press("ArrowDown")
-    page.wait_for_function("() => scrollY > 0")
-    expect(page.locator("#stage")).to_be_focused()
-    page.keyboard.type("5")  # only brings the first response into view
-    expect(page.locator(".scale :focus")).to_be_in_viewport()
+    read_to_the_end()
     assert chosen(page) == ""
     sitting.note(page, "123" * 4)
     for response in page.locator(".turn p").all():
@@ -229,7 +234,10 @@ def test_after_a_long_dialogue_the_keys_keep_each_response_in_view_below_the_las
         assert box["y"] + box["height"] < page.locator(".foot").bounding_box()["y"]
         page.keyboard.type("3")
     page.keyboard.press("Enter")
-    reaches(page, "You are done")
+    page.get_by_role("link", name="Review your answers").click()
+    reaches(page, "Dialogue 1")
+    read_to_the_end()
+    assert chosen(page) == "123" * 4
     sitting.check_export()
 
 
@@ -277,8 +285,10 @@ def test_axe_finds_no_violation_on_any_kind_of_page(site, new_page, device):
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
     audit(page)
+    page.get_by_role("button", name="Skip").click()
     page.context.set_offline(False)
     reaches(page, "You are done")
+    expect(page.get_by_role("dialog")).to_have_count(0)  # it was about the screen that has gone
     audit(page)
     sitting.check_export()
 

@@ -14,18 +14,16 @@ from evaluation.rating.screens import Ending
 def ending_for(annotator: Annotator) -> Ending:
     """Whoever has rated gets the completion link, even if excluded: pay is the researcher's to decide."""
     study = annotator.study
-    if study.state == Study.State.PAUSED:
+    if study.state == Study.State.PAUSED and not _has_done_their_part(annotator):
         return Ending("paused")
     rated = annotator.assignments.filter(finished_at__isnull=False).exclude(item__in=design_of(study).practice).count()
     link = study.completion_url if rated else ""
     if study.state == Study.State.CLOSED:
         return Ending("closed", rated, link)
-    finished = annotator.excluded_because or Course.of(annotator).quota_met(
-        leases.steps_taken(leases.latest(annotator))
-    )
+    finished = annotator.excluded_because or _has_done_their_part(annotator)
     if not finished and (minutes := _minutes_to_wait(study, annotator)):
         return Ending("waiting", rated, link, minutes, can_revise=bool(rated))
-    return Ending("done", rated, link, can_revise=True) if rated else Ending("full")
+    return Ending("done", rated, link, can_revise=study.state == Study.State.OPEN) if rated else Ending("full")
 
 
 def turned_away(study: Study, annotator: Annotator | None = None) -> Ending | None:
@@ -36,6 +34,15 @@ def turned_away(study: Study, annotator: Annotator | None = None) -> Ending | No
         return None
     minutes = _minutes_to_wait(study, annotator)
     return Ending("waiting", minutes_to_wait=minutes) if minutes else Ending("full")
+
+
+def _has_done_their_part(annotator: Annotator) -> bool:
+    """Their quota and every check."""
+    last, course = leases.latest(annotator), Course.of(annotator)
+    if last and leases.in_hand(last):
+        return False
+    steps = leases.steps_taken(last)
+    return course.quota_met(steps) and not course.next_unseated(steps, last_chance=True)
 
 
 def _minutes_to_wait(study: Study, annotator: Annotator | None) -> int:

@@ -40,7 +40,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 
     frame = Frame(request.get_full_path(), study.guidelines, design_of(study).questions)
     if ending := turned_away(study):
-        return show(request, frame, ending)
+        return show(request, frame, replace(ending, id_parameter=study.id_parameter))
     asks_identity, problem = bool(study.id_parameter) and not identity, ""
     if request.method == "POST":
         problem = NO_ID if asks_identity else consent_problem(study, request.POST)

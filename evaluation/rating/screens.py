@@ -55,6 +55,7 @@ class Ending:
     completion_url: str = ""
     minutes_to_wait: int = 0
     can_revise: bool = False
+    id_parameter: str = ""  # on the open link, where someone who has begun can still give their id
 
 
 @dataclass(frozen=True)

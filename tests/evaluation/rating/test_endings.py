@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 
 from evaluation.studies.exclusion import exclude
-from evaluation.studies.lifecycle import raise_ratings
+from evaluation.studies.lifecycle import raise_ratings, set_state
 from tests.evaluation.builders import launched_study
-from tests.evaluation.rating.people import PRACTICE, invited, started
+from tests.evaluation.rating.people import PRACTICE, Person, invited, started
 
 pytestmark = pytest.mark.django_db
 COMPLETION = "https://panel.example/complete?cc=SECRET"
@@ -51,3 +51,13 @@ def test_a_full_study_that_is_extended_has_room_again():
     assert second.start().ending == "full"
     raise_ratings(study, 2, None)
     assert (first.get().ending, second.start().heading) == ("done", "Dialogue 1 of 1")
+
+
+@pytest.mark.parametrize(("quota", "checks", "ending"), [(1, 0, "done"), (2, 0, "paused"), (1, 1, "paused")])
+def test_a_pause_keeps_the_completion_link_only_from_those_with_work_left(quota, checks, ending):
+    study = launched_study(quota=quota, instructed_checks=checks, completion_url=COMPLETION)
+    (person,) = started(study, 1)
+    set_state(study, "paused", None)
+    assert Person(person.annotator).get().ending == "paused"
+    assert (person.rate().ending, COMPLETION in person.page) == (ending, ending == "done")
+    assert "Review your answers" not in person.page

@@ -2,6 +2,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from evaluation.studies.lifecycle import set_state
 from evaluation.studies.recruiting import invite, set_open_link
 from tests.evaluation.builders import launched_study
 from tests.evaluation.rating.people import Person, counted_raters, rows, started
@@ -84,3 +85,13 @@ def test_turning_the_link_off_stops_newcomers_only():
     inside, outside = visitor(study, "first").start(), visitor(study, "second")
     set_open_link(study, False)
     assert (outside.start().status, inside.rate().status) == (404, 200)
+
+
+@pytest.mark.parametrize("state", ["open", "paused", "closed"])
+def test_someone_who_typed_their_id_can_type_it_again_when_newcomers_are_turned_away(state):
+    study = open_study(1, ratings_per_response=1)
+    own_link = visitor(study, "").start(participant="typed-1").rate().path
+    set_state(study, state, None)
+    assert 'name="PROLIFIC_PID"' in visitor(study, "").get().page
+    assert visitor(study, "typed-1").get().path == own_link
+    assert 'name="PROLIFIC_PID"' in visitor(study, "mistyped").get().page

@@ -27,6 +27,8 @@
   function keep(form) {
     stage.querySelector(".saved")?.setAttribute("hidden", ""); // that was said of the screen before
     const draft = { fields: Object.fromEntries(new FormData(form)), sent: "sent" in form.dataset };
+    const { comment } = form.elements; // all a dialogue's screens share it, so it may be changed on another
+    if (!draft.sent && comment.value === comment.defaultValue) delete draft.fields.comment;
     withStorage((storage) => storage.setItem(PREFIX + draft.fields.screen, JSON.stringify(draft)));
   }
 
@@ -52,6 +54,7 @@
       const { screen, replaces } = draft.fields;
       if (screen === form?.elements.screen.value && replaces === form.elements.replaces.value) restore(form, draft);
       else if (draft.sent) sendLeftOver(draft);
+      else if (replaces) forget(screen); // a change that was left unsaved would later look saved
     }
     stage.dispatchEvent(new Event("rating:ready"));
   }

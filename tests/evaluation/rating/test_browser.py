@@ -169,6 +169,25 @@ def test_an_earlier_screen_can_be_revised_without_losing_the_one_in_hand(site, p
     assert [(row["score"], row["revised_from"]) for row in sitting.check_export() if row["revised_from"]] == [(5, "1")]
 
 
+def test_a_change_that_was_left_unsaved_does_not_come_back_as_if_it_were_saved(site, page):
+    sitting = Sitting(site, replies=REPLIES[:1])
+    sitting.start(page)
+    sitting.type(page, "111")
+    page.keyboard.press("Enter")
+    reaches(page, "Dialogue 2")
+    page.keyboard.type("b")
+    reaches(page, "Dialogue 1")
+    page.keyboard.type("5")
+    assert chosen(page) == "511"
+    page.get_by_role("link", name="return to where you were").click()
+    reaches(page, "Dialogue 2")
+    expect(page.locator(".scale :focus")).to_have_count(1)
+    page.keyboard.type("b")
+    reaches(page, "Dialogue 1")
+    assert chosen(page) == "111"
+    sitting.check_export()
+
+
 def test_skipping_leaves_no_choice_comment_or_reason_on_the_next_screen(site, page):
     sitting = Sitting(site, contexts=3, replies=REPLIES[:2])
     sitting.start(page)

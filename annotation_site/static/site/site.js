@@ -18,3 +18,27 @@ function copy(text) {
   document.addEventListener("copy", fill, { once: true });
   document.execCommand("copy");
 }
+
+// A very large study's pages take seconds, in which the old page would look as if nothing had been pressed.
+{
+  const SLOW_LINKS = '.tabs a, a[href*="/results/"]';
+  const waiting = document.getElementById("waiting");
+  let clock;
+  const stop = () => {
+    clearInterval(clock);
+    waiting.textContent = "";
+  };
+  const start = () => {
+    let seconds = 0;
+    stop();
+    clock = setInterval(() => (waiting.textContent = `Working: ${++seconds} s`), 1000);
+  };
+  document.addEventListener("click", (event) => {
+    const elsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+    const link = event.target.closest(SLOW_LINKS);
+    if (link && !elsewhere && !event.defaultPrevented && !link.hash) start();
+  });
+  document.addEventListener("submit", ({ target }) => target.matches(".sorting") && start());
+  // No event tells that loading was called off, so the next thing that the person does ends it too.
+  for (const name of ["pagehide", "pointerdown", "keydown"]) addEventListener(name, stop);
+}

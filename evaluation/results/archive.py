@@ -16,6 +16,7 @@ from evaluation.results.records import item_batches, pseudonyms
 from evaluation.results.summary import Results
 from evaluation.stats.formats import write_table
 from evaluation.studies.drafts import FROZEN_FIELDS
+from generation.metrics.catalog import in_order
 from generation.sheets import as_csv, as_jsonl
 from generation.snapshot import snapshot
 
@@ -91,7 +92,7 @@ def _files(results: Results) -> Iterator[tuple[str, Iterable[bytes]]]:
     yield "methods.md", [methods_document(results).encode()]
     for format in ("csv", "xlsx", "md", "tex", "json"):
         yield f"table.{format}", [write_table(report, format)]
-    values = [(row["system"], *pair) for row in report.metrics or () for pair in row["values"].items()]
+    values = [(row["system"], *pair) for row in report.metrics or () for pair in in_order(row)]
     signatures = [(system, metric, value["value"], value["signature"]) for system, metric, value in values]
     yield "signatures.csv", as_csv(("system", "metric", "value", "signature"), signatures)
     figures = {name: (name, "") for name in ("means", "distributions", "pairs") if panels(results, name)}

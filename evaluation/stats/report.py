@@ -8,7 +8,7 @@ from evaluation.stats.correlation import Correlation
 from evaluation.stats.jackknife import FEW_ANNOTATORS, ONE_ANNOTATOR
 from evaluation.stats.ratings_file import RatingsFile
 from evaluation.stats.verdict import headline
-from generation.metrics.catalog import Row
+from generation.metrics.catalog import Row, in_order
 
 SIMULATED = "Simulated ratings: a program drew these scores, and no person gave them."
 
@@ -60,7 +60,7 @@ class Report:
             document["metrics"] = [
                 {"system": row["system"], "role": row["role"], "metric": metric, **value}
                 for row in self.metrics
-                for metric, value in row["values"].items()
+                for metric, value in in_order(row)
             ]
             document["correlations"] = [asdict(correlation) for correlation in self.correlations]
         return document

@@ -56,6 +56,12 @@ def no_value(note: str, signature: str = "") -> Value:
     return Value(value=None, low=None, high=None, n=0, signature=signature, note=note)
 
 
+def in_order(row: Row) -> list[tuple[str, Value]]:
+    """A stored row's values by metric. PostgreSQL does not keep the order of keys."""
+    values, blank = row["values"], no_value("")
+    return [(metric, blank | values[metric]) for metric in LABELS if metric in values]
+
+
 def format_value(metric: str, value: float | None) -> str:
     digits = {"length": 1, "bleu": 2, "chrf": 2, "perplexity": 1}.get(metric, 3)
     return "–" if value is None else f"{value:.{digits}f}"
@@ -66,7 +72,7 @@ def notes(rows: list[Row], shown: Collection[str] = LABELS) -> list[str]:
     compared = {row["system"] for row in rows if row["role"] == "system"}
     noted: dict[str, list[tuple[str, str]]] = {}
     for row in rows:
-        for metric, value in row["values"].items():
+        for metric, value in in_order(row):
             if value["note"] and metric in shown and row["role"] != "floor":
                 noted.setdefault(value["note"], []).append((LABELS[metric], row["system"]))
     lines = []

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from generation.metrics.catalog import LABELS, Table, Value, format_value, notes
+from generation.metrics.catalog import LABELS, Table, Value, format_value, in_order, notes
 
 
 def laid_out(table: Table) -> dict[str, Any]:
-    known = [(name, v) for row in table["rows"] for name, v in row["values"].items() if v["value"] is not None]
+    known = [(name, v) for row in table["rows"] for name, v in in_order(row) if v["value"] is not None]
     shown = [name for name in LABELS if name in dict(known)]
     return {
         "contexts": table["contexts"],

@@ -108,3 +108,10 @@ def test_a_pilot_gives_its_pace_and_one_without_ratings_is_refused():
     assert "simulated" in pilot_from(simulated_study()).basis
     with pytest.raises(Refusal, match="cannot serve as a pilot"):
         pilot_from(launched_study())
+
+
+def test_the_order_in_which_a_database_keeps_the_metrics_keys_changes_no_export():
+    study, files = simulated_study(), [("table", "json"), ("table", "xlsx"), ("table", "md")]
+    before = [exported(study, *file) for file in files]
+    study.job.metrics = json.loads(json.dumps(study.job.metrics), object_pairs_hook=lambda pairs: dict(pairs[::-1]))
+    assert [exported(study, *file) for file in files] == before

@@ -1,15 +1,15 @@
 """A study's scores, read into arrays for the statistics."""
 
-from itertools import chain
-
 import numpy as np
 from django.db.models import QuerySet
 
-from evaluation.models import Entry, Score, Study
-from evaluation.results.records import EXCLUDED, STANDING, pseudonyms, why_not_counted
+from evaluation.models import Entry, Study
+from evaluation.results.records import EXCLUDED, STANDING, pseudonyms, whole_columns, why_not_counted
 from evaluation.stats.ratings import Ints, Names, Ratings, collect
 
 SCORE_COLUMNS = ("assignment_id", "reply_id", "criterion_id", "value", "position")
+SCORES = """
+    SELECT s.* FROM evaluation_assignment a JOIN evaluation_score s ON s.assignment_id = a.id WHERE a.study_id = %s"""
 
 
 def entries(study: Study) -> QuerySet[Entry]:
@@ -19,12 +19,12 @@ def entries(study: Study) -> QuerySet[Entry]:
 def study_ratings(study: Study) -> Ratings:
     """The scores that count, and those that would but for an exclusion."""
     assignments, keys, annotators, excluded = _work(study)
-    stream = Score.objects.filter(assignment__study=study).values_list(*SCORE_COLUMNS).iterator()
-    scores = np.fromiter(chain.from_iterable(stream), np.int64).reshape(-1, len(SCORE_COLUMNS))
-    scores = scores[np.isin(scores[:, 0], assignments)]
+    texts = whole_columns(SCORE_COLUMNS, SCORES, study.pk)
+    scores = np.array([np.fromstring(text, np.int64, sep=",") for text in texts.values()])
+    scores = scores[:, np.isin(scores[0], assignments)]
     authors = list(entries(study).order_by("reply_id").values_list("reply_id", "response__system__name"))
-    row, author = _matches(scores[:, 1], np.array([reply for reply, _ in authors], np.int64))
-    assignment, reply, criterion, value, position = scores[row].T
+    row, author = _matches(scores[1], np.array([reply for reply, _ in authors], np.int64))
+    assignment, reply, criterion, value, position = (column[row] for column in scores)
     work, criteria = np.searchsorted(assignments, assignment), dict(study.criteria.values_list("pk", "name"))
     ids = np.array(list(criteria), np.int64)
     return collect(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from statistics import median
 
 import numpy as np
-from django.db.models import Count, Sum
+from django.db.models import Count, Exists, OuterRef, Sum
 
 from evaluation.models import Item, Score, Study
 from evaluation.results.loading import entries
@@ -110,7 +110,7 @@ def _screening(study: Study) -> Iterator[str]:
     nouns = {"practice": "practice item", "instructed": "instructed check", "degraded": "degraded control"}
     if extras := [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]:
         yield f"The task also held {listed(extras)} for each annotator, which count towards no result."
-    scored = study.assignments.filter(pk__in=Score.objects.filter(assignment__study=study).values("assignment"))
+    scored = study.assignments.filter(Exists(Score.objects.filter(assignment=OuterRef("pk"))))
     reasons = Counter(why_not_counted(*standing) for standing in scored.values_list(*STANDING))
     if excluded := study.annotators.exclude(excluded_because="").count():
         yield (

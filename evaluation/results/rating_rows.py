@@ -6,11 +6,9 @@ The queries are plain SQL, the same on SQLite and PostgreSQL: through the ORM th
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db import connection
-
 from evaluation.models import Item, Study
 from evaluation.rating.sql import select
-from evaluation.results.records import item_batches, pseudonyms, references, why_not_counted
+from evaluation.results.records import item_batches, pseudonyms, references, whole_columns, why_not_counted
 from generation.sheets import Joined, Lookup
 
 RATING_COLUMNS = (
@@ -89,11 +87,8 @@ def _column(stored: Sequence[Any], convert: Callable[[Any], object]) -> Lookup:
 
 
 def _scores(ids: str, assignments: str) -> dict[str, list[str]]:
-    """By field. Each comes as one text, so that Python never handles a row."""
-    joining = "GROUP_CONCAT({})" if connection.vendor == "sqlite" else "STRING_AGG(CAST({} AS TEXT), ',')"
-    rows = SCORES.format(items=ids, assignments=assignments)
-    (texts,) = select(f"SELECT {', '.join(map(joining.format, SCORE_FIELDS))} FROM ({rows}) found")
-    return {field: text.split(",") for field, text in zip(SCORE_FIELDS, texts, strict=True) if text}
+    texts = whole_columns(SCORE_FIELDS, SCORES.format(items=ids, assignments=assignments))
+    return {field: text.split(",") for field, text in texts.items() if text}
 
 
 def _work(study: Study, kind: str, ids: str, annotators: dict[int, str]) -> tuple[Cells, Cells]:

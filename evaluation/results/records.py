@@ -1,7 +1,8 @@
 """What every reader of a study's scores needs: the one rule for which count, and whose they are."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from django.db import connection
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
@@ -45,6 +46,13 @@ def references(study: Study) -> frozenset[str]:
     found = {row["system_id"] for row in (study.job.metrics or {}).get("rows", ()) if row["role"] == "reference"}
     systems = study.systems.all()
     return frozenset(system.name for system in systems if system.kind == System.Kind.REFERENCE or system.pk in found)
+
+
+def whole_columns(fields: Collection[str], rows: str, *values: object) -> dict[str, str]:
+    """Each field of a query's rows as one text with commas between, so that Python never handles a row."""
+    joining = "GROUP_CONCAT({})" if connection.vendor == "sqlite" else "STRING_AGG(CAST({} AS TEXT), ',')"
+    (texts,) = select(f"SELECT {', '.join(map(joining.format, fields))} FROM ({rows}) found", *values)
+    return {field: text or "" for field, text in zip(fields, texts, strict=True)}
 
 
 def item_batches(study: Study, kind: str) -> Iterator[dict[int, str]]:

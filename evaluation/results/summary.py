@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Avg, Count, Q
+import msgspec
+from django.db.models import Avg, Count, Q, TextField
+from django.db.models.functions import Cast
 
 from csrr_model.errors import Refusal
 from evaluation.models import Item, Score, Study
@@ -86,8 +88,11 @@ class Results:
     def metric_points(self) -> dict[tuple[str, str], Points]:
         if not self.study.job.metrics or not self.analysis.systems:
             return {}
-        stored = entries(self.study).values_list("reply__item__key", "response__system__name", "response__metrics")
-        values = {(key, name): found for key, name, found in stored if found and name not in self.references}
+        scored = entries(self.study).filter(response__metrics__isnull=False)
+        stored = scored.values_list(
+            "reply__item__key", "response__system__name", Cast("response__metrics", TextField())
+        )
+        values = {(key, name): _without_counts(found) for key, name, found in stored if name not in self.references}
         return response_points(self.ratings.counted(), values, LABELS)
 
     @cached_property
@@ -132,6 +137,11 @@ class Results:
                 both = [(value, means[name, criterion]) for name, value in known.items() if (name, criterion) in means]
                 found.append(correlate(metric, criterion, self.metric_points.get((metric, criterion)), both))
         return found
+
+
+def _without_counts(item: str) -> dict[str, float | None]:
+    """Kept for every response, the lists of counts would cost more in garbage collection than all the statistics."""
+    return {**msgspec.json.decode(item), "counts": None}
 
 
 def annotator_agreement(study: Study) -> dict[int, float | None]:

@@ -55,15 +55,19 @@ class ExplainFailures(MiddlewareMixin):
             return _explain(request, "That cannot be done", str(exception), status=400)
         if outage := describe_outage(exception):
             log.error("%s %s: %s", request.method, request.path, exception)
-            return _explain(request, "Please try again", outage, status=503)
+            return _explain_outage(request, outage)
         return None
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """An outage can also strike outside the view: in reading or saving a session, or in spooling an upload."""
     if (error := sys.exception()) and (outage := describe_outage(error)):
-        return _explain(request, "Please try again", outage, status=503)
+        return _explain_outage(request, outage)
     return defaults.server_error(request)
+
+
+def _explain_outage(request: HttpRequest, outage: str) -> HttpResponse:
+    return _explain(request, "Please try again", outage, status=503)
 
 
 def _explain(request: HttpRequest, title: str, message: str, status: int) -> HttpResponse:

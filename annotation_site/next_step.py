@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 
 from evaluation.models import Study
+from evaluation.rating.leases import leased_to_others
 from generation.models import Corpus, Job
 
 STAGES = ("Corpus", "Systems", "Job", "Study", "Ratings", "Results")
@@ -52,7 +53,7 @@ def _for_study(study: Study) -> Step:
     if not study.assignments.filter(annotator__isnull=False).exists():
         text = f"Nobody has started on “{study.name}” yet. Each annotator needs only a link."
         return Step("Ratings", "Send out the links", text, "Annotators' links", f"{home}annotators/")
-    held = study.assignments.filter(expires_at__isnull=False, finished_at=None, retired="", seat__isnull=False)
+    held = leased_to_others(study, None).filter(seat__isnull=False)
     if study.assignments.filter(annotator=None).exists() or held.exists():
         text = f"Annotators have started on “{study.name}”. See how far they are, and how carefully they rate."
         return Step("Ratings", "Follow the ratings", text, "Monitor", home)

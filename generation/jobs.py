@@ -25,6 +25,11 @@ MAX_SEED = 2**31 - 1
 DEFAULT_DECODING = Decoding(max_tokens=60)
 
 
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise Refusal(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+
+
 def queue_job(
     name: str,
     corpus: Corpus,
@@ -40,8 +45,7 @@ def queue_job(
     name, systems = checked_name(name), list(dict.fromkeys(systems))
     if not systems:
         raise Refusal("Choose at least one system.")
-    if not 0 <= seed <= MAX_SEED:
-        raise Refusal(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+    check_seed(seed)
     context_ids = sample_contexts(corpus, split, contexts, seed)
     weights = _weights(systems)
     _check_fit(corpus, systems, context_ids)

@@ -14,6 +14,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transac
 from django.db.migrations.loader import MigrationLoader
 
 from csrr_model.errors import BadFile
+from generation.snapshot import snapshot
 
 FILE = "file"
 BATCH = 1000
@@ -26,8 +27,7 @@ def dump(path: Path) -> None:
         with closing(sqlite3.connect(path)) as target:
             connection.connection.backup(target)
         return
-    with _attached(path), transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    with _attached(path), snapshot():
         _replace_rows(source=DEFAULT_DB_ALIAS, target=FILE)
 
 

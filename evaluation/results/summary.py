@@ -140,7 +140,7 @@ class Results:
 
 
 def _without_counts(item: str) -> dict[str, float | None]:
-    """Kept for every response, the lists of counts would cost more in garbage collection than all the statistics."""
+    """Nothing here reads the lists of counts, and kept for every response they would slow the garbage collector."""
     return {**msgspec.json.decode(item), "counts": None}
 
 

@@ -14,7 +14,7 @@ from csrr_model.errors import Refusal
 from evaluation.studies.recruiting import link
 from generation import downloads, scoring, watching
 from generation.command import RejoinderCommand
-from generation.jobs import MAX_SEED
+from generation.jobs import check_seed
 from generation.models import Corpus
 
 PAPER_COUNTS = {"cornell": "36,004 / 4,501 / 4,501", "ubuntu": "898,142 / 19,560 / 18,920"}
@@ -38,8 +38,7 @@ class Command(RejoinderCommand):
         started, name = time.monotonic(), options["name"] or f"{corpus}-{preset}"
         if not re.fullmatch(r"[\w-]{1,200}", name):
             raise Refusal(f"--name also names folders, so it takes up to 200 letters, digits, - and _, not {name!r}.")
-        if not 0 <= seed <= MAX_SEED:
-            raise Refusal(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+        check_seed(seed)
         overrides = dict(setting.partition("=")[::2] for setting in options["set"])
         choose_settings(preset, overrides)  # every mistake that can be found is found before hours of training
         processes.stop_on_terminate()

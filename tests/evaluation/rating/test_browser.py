@@ -108,6 +108,15 @@ def reaches(page, heading):
     expect(page.locator("h1")).to_contain_text(heading)
 
 
+def one_dialogue_rated(site, page, keys):
+    sitting = Sitting(site, replies=REPLIES[: len(keys) // len(CRITERIA)])
+    sitting.start(page)
+    sitting.type(page, keys)
+    page.keyboard.press("Enter")
+    reaches(page, "Dialogue 2")
+    return sitting
+
+
 def chosen(page):
     return "".join(radio.get_attribute("value") for radio in page.locator(":checked").all())
 
@@ -149,11 +158,7 @@ def test_arrows_correct_a_slip_and_no_stray_key_scores_or_saves(site, page):
 
 
 def test_an_earlier_screen_can_be_revised_without_losing_the_one_in_hand(site, page):
-    sitting = Sitting(site, replies=REPLIES[:2])
-    sitting.start(page)
-    sitting.type(page, "111222")
-    page.keyboard.press("Enter")
-    reaches(page, "Dialogue 2")
+    sitting = one_dialogue_rated(site, page, "111222")
     sitting.note(page, "345345")
     page.keyboard.type("345b")
     reaches(page, "Dialogue 1")
@@ -170,11 +175,7 @@ def test_an_earlier_screen_can_be_revised_without_losing_the_one_in_hand(site, p
 
 
 def test_a_change_that_was_left_unsaved_does_not_come_back_as_if_it_were_saved(site, page):
-    sitting = Sitting(site, replies=REPLIES[:1])
-    sitting.start(page)
-    sitting.type(page, "111")
-    page.keyboard.press("Enter")
-    reaches(page, "Dialogue 2")
+    sitting = one_dialogue_rated(site, page, "111")
     page.keyboard.type("b")
     reaches(page, "Dialogue 1")
     page.keyboard.type("5")
